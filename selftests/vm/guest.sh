@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash disable=SC2154
+#
+# Process 1 on the guest's real root: run the command, then report its
+# status on the console. Busybox serves this script, because it starts far
+# faster than the host's programs do over 9p.
+
+PATH=/run/bin
+. /run/kgo-vm/settings
+
+log()
+{
+	echo "<2>kgo-vm: $*" >/dev/kmsg
+}
+
+# The module list is in the reverse order of loading, so users come first.
+unload_modules()
+{
+	grep '(.*O.*)$' /proc/modules | while read -r module _; do
+		log "$module text at $(cat "/sys/module/$module/sections/.text" 2>/dev/null)"
+		rmmod "$module" || exit
+	done
+}
+
+find_leaks()
+{
+	kill -KILL -1 2>/dev/null
+	sleep 1
+	unload_modules || return
+
+	# A leak is reported once it is five seconds old and unchanged between scans.
+	echo scan >$kmemleak || return
+	sleep 5
+	echo scan >$kmemleak
+	head -n 200 $kmemleak | while IFS= read -r line; do
+		echo "$line" >/dev/kmsg
+	done
+}
+
+run()
+{
+	while read -r module; do
+		insmod "$module" || return
+	done </run/kgo-vm/modules
+
+	if [ -n "$interactive" ]; then
+		setsid -c /bin/bash /run/kgo-vm/command <>/dev/hvc0 >&0 2>&0
+	else
+		/bin/bash /run/kgo-vm/command </dev/null
+	fi
+}
+
+exec >/dev/hvc0 2>/dev/hvc1
+[ -n "$interactive" ] || stty -opost <&1
+stty -opost <&2
+echo 8 >/proc/sys/kernel/printk
+log started
+
+run
+status=$?
+
+kmemleak=/sys/kernel/debug/kmemleak
+if [ -e $kmemleak ] && ! find_leaks; then
+	log "could not check for leaks"
+	status=1
+fi
+
+sync
+log "exit $status"
+reboot -f
