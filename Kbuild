@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0
+
+kgo-includes := -I$(src)/kmod/include -I$(src)/uapi -I$(src)/kmod
+subdir-ccflags-y += $(kgo-includes)
+subdir-asflags-y += $(kgo-includes)
+
+kgo-dirs := kmod kmod/samples selftests/modules selftests/bench
+obj-m += $(patsubst $(src)/%Kbuild,%,$(wildcard $(kgo-dirs:%=$(src)/%/Kbuild)))

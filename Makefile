@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Documentation/testing.rst describes the targets and their variables.
+
+MAKEFLAGS += -rR --no-print-directory -j$(shell nproc)
+
+# CMD is shell text: keep make from expanding it, here or in a sub-make.
+export KGO_CMD := $(value CMD)
+unexport CMD
+MAKEOVERRIDES :=
+
+CC := $(CROSS_COMPILE)gcc
+AR := $(CROSS_COMPILE)ar
+Q := $(if $(V),,@)
+msg = @printf '  %-7s %s\n' $(1) $@
+
+vm := selftests/vm
+goals := $(or $(MAKECMDGOALS),all)
+guest-goals := $(filter vm test demo bench lint,$(goals))
+
+# The output of a set-up script, whose failure stops the build.
+checked = $(shell $(1))$(if $(filter-out 0,$(.SHELLSTATUS)),$(error set-up failed))
+
+ifdef KDIR
+  $(if $(guest-goals),$(error 'make $(guest-goals)' takes KERNEL, not KDIR))
+else ifneq ($(goals),clean)
+  ifeq ($(KERNEL)$(guest-goals),)
+    KDIR := $(wildcard /lib/modules/$(shell uname -r)/build)
+    $(if $(KDIR),,$(info kgo: the running kernel has no headers; building for the guest kernel))
+  endif
+  export KERNEL ?= 6.12
+  ifeq ($(KDIR),)
+    purposes := build $(guest-goals) $(if $(filter-out lint,$(guest-goals)),vm)
+    KDIR := $(call checked,$(vm)/setup.sh $(purposes) && $(vm)/kernel.sh $(KERNEL))/build
+  endif
+endif
+
+release := $(if $(KDIR),$(call checked,cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h))
+out := build/$(release)
+
+# kselftest and checkpatch come from the kernel's source.
+ifneq ($(filter test test-host selftests lint,$(goals)),)
+  ifneq ($(wildcard $(KDIR)/tools/testing/selftests/lib.mk),)
+    KSRC ?= $(KDIR)
+  endif
+  export KSRC := $(abspath $(or $(KSRC),$(call checked,$(vm)/kernel.sh source)))
+endif
+
+.PHONY: all modules programs selftests vm test test-host demo bench lint clean
+.DELETE_ON_ERROR:
+
+all: modules programs
+
+include userlib/Makefile
+
+# Starting kbuild takes a second or two, so do it only after a change.
+# Directories are listed to notice files that come and go.
+module-dirs := $(wildcard kmod uapi selftests/modules selftests/bench)
+module-sources := Kbuild $(wildcard selftests/*.h selftests/common/*.h) \
+	$(shell find $(module-dirs) -type d -o -name '*.[chS]' -o -name Kbuild)
+
+modules: $(out)/kgo.ko
+	@:
+
+$(out)/kgo.ko: $(module-sources) $(KDIR)/Module.symvers
+	+$(Q)$(vm)/kbuild.sh $(KDIR) . $(out) $(if $(V),V=$(V)) $(if $(W),W=$(W))
+
+selftests: all build/lib/libkgo.a build/lib32/libkgo.a
+	$(Q)$(MAKE) -C selftests OUTPUT=$(CURDIR)/build/selftests
+
+export CPUS MEMORY APPEND TIMEOUT TESTS GDB
+
+ifdef MOD
+mod-out := $(out)/mod/$(notdir $(abspath $(MOD)))
+
+.PHONY: mod
+vm: mod
+mod: modules
+	+$(Q)$(vm)/kbuild.sh $(KDIR) $(MOD) $(mod-out) \
+		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/$(out)/Module.symvers \
+		KCPPFLAGS='-I$(CURDIR)/kmod/include -I$(CURDIR)/uapi'
+endif
+
+vm-options = --kernel $(KERNEL) $(if $(MEMORY),--memory $(MEMORY)) \
+	$(if $(APPEND),--append "$$APPEND") $(if $(GDB),--gdb)
+
+vm: all
+	$(Q)$(vm)/run.sh $(vm-options) $(if $(CPUS),--cpus $(CPUS)) \
+		$(if $(TIMEOUT),--timeout $(TIMEOUT)) $(if $(MOD),--modules $(mod-out)) \
+		$(if $(KGO_CMD),-- bash -c "$$KGO_CMD")
+
+test: selftests
+	$(Q)selftests/tally.sh $(vm)/test.sh $(vm-options)
+
+test-host: selftests
+	$(Q)selftests/tally.sh selftests/run.sh
+
+demo: all
+	$(Q)$(vm)/demo.sh
+
+bench: all
+	$(Q)selftests/bench/run.sh
+
+lint:
+	+$(Q)selftests/lint.sh $(KDIR) $(FILES)
+
+clean:
+	rm -rf build
