@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * kgo's API for other modules. Include it before any other header: see
+ * <kgo/current.h>.
+ */
+#ifndef _KGO_KGO_H
+#define _KGO_KGO_H
+
+#include <kgo/current.h>
+
+#include <kgo/goroutine.h>
+#include <kgo/group.h>
+#include <kgo/runtime.h>
+
+#endif /* _KGO_KGO_H */

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A goroutine, and what the layers above the scheduler may do with one. */
+#ifndef _KGO_SCHED_G_H
+#define _KGO_SCHED_G_H
+
+#include <kgo/kgo.h>
+
+#include <linux/llist.h>
+#include <linux/refcount.h>
+
+#include "arch/context.h"
+#include "sched/alarm.h"
+#include "sched/pool.h"
+#include "sched/wait.h"
+
+/* Bits of kgo_g.signals */
+enum {
+	KGO_G_CANCELLED,
+	KGO_G_SUSPENDED,
+	KGO_G_PERMIT,
+};
+
+/* Bits of kgo_g.extras: rare things, so that the usual start and exit test once. */
+#define KGO_G_DELAYED	BIT(0)	/* it has yet to finish waiting for its start time */
+#define KGO_G_ENLISTED	BIT(1)	/* on its group's list of members */
+#define KGO_G_SCRATCH	BIT(2)	/* @scratch is allocated */
+
+/*
+ * What guards each field:
+ *
+ * I: Set before the G is queued, and constant until it is dead.
+ * O: Its owner: the M that runs it, the queue that holds it, or its waker.
+ * H: Whoever holds its home; see compact.c.
+ * A: Atomic operations.
+ */
+struct kgo_g {
+	union {
+		struct llist_node link;		/* O: in the global queue or an inbox */
+		struct kgo_pooled pooled;	/* O: once dead */
+		struct {
+			void *link_space;
+			struct kgo_context context;	/* O */
+		};
+	};
+	struct kgo_runtime *rt;			/* I */
+	struct kgo_group *group;		/* I */
+	struct kgo_p *p;			/* O: where it ran last */
+	struct kgo_m *pinned_m;			/* O: the only M that may resume it */
+	unsigned long signals;			/* A */
+	u8 state;				/* O: enum kgo_g_state; read by anyone */
+	u8 extras;				/* O */
+	bool compact;				/* I */
+	bool copying;				/* H: read by anyone */
+	u16 shields;				/* O: depth of kgo_shield() */
+	u16 thread_locks;			/* O: depth of kgo_lock_thread() */
+	int locks_held;				/* O: kgo locks, which put off suspension */
+	refcount_t refs;
+	u64 id;					/* I */
+	kgo_fn_t fn;				/* I */
+	union {
+		void *arg;			/* I */
+		long result;			/* once dead */
+	};
+	union {
+		struct kgo_stack *stack;	/* O: from its first run */
+		struct kgo_home *home;		/* O: the same, if compact */
+	};
+	void *saved;				/* H: its frames, while another G is in its home */
+	void *home_sp;				/* O: where it left its first stack for a segment */
+	u32 saved_size;				/* H: room at @saved */
+	u32 segments;				/* O */
+
+	struct kgo_wait wait;
+	struct kgo_alarm deadline;		/* O */
+	struct list_head member;		/* group->lock */
+	struct list_head joiners;		/* @lock */
+	spinlock_t lock;			/* also orders death against joins */
+	u32 scratch_size;			/* O */
+	void *scratch;				/* O */
+	struct kgo_m *blocked_m;		/* @lock: the M for cancellation to signal */
+	u64 small_scratch[2];			/* O */
+	u64 local[KGO_ARG_MAX / sizeof(u64)];	/* O: the copy of its argument */
+};
+
+/* The part of an M that its goroutine's fast paths read. */
+struct kgo_m_hot {
+	struct kgo_g *g;	/* the G on its stack, unless that declared itself blocking */
+	bool attention;		/* set by anyone: look around at the next safe point */
+};
+
+/*
+ * A kthread's set_child_tid is otherwise always NULL, and reading it is much
+ * cheaper than kthread_func() and kthread_data().
+ */
+static __always_inline struct kgo_m_hot *kgo_task_m(const struct task_struct *task)
+{
+	return task->flags & PF_KTHREAD ? (__force struct kgo_m_hot *)task->set_child_tid : NULL;
+}
+
+/* The goroutine that a wait by this task would park, or NULL. Not for interrupts. */
+static __always_inline struct kgo_g *kgo_current_g(void)
+{
+	const struct kgo_m_hot *m = kgo_task_m(current);
+
+	return m ? m->g : NULL;
+}
+
+/* What every call that may park does first. */
+#define kgo_safe_point() kgo_check()
+
+/* Whether this memory of the caller's is unusable by others while it is parked. */
+static inline bool kgo_moves_when_parked(const struct kgo_g *g, const void *object)
+{
+	return g && g->compact &&
+	       (g->segments || (unsigned long)(object - g->context.stack) < THREAD_SIZE);
+}
+
+void *kgo_scratch_grow(struct kgo_g *g, size_t size);
+
+/*
+ * Memory that stays put while the calling goroutine @g is parked, for wait
+ * records, payloads and kiocbs; or NULL. There is one block, valid until the
+ * next call. May sleep if @size is more than sizeof(g->small_scratch).
+ */
+static inline void *kgo_scratch(struct kgo_g *g, size_t size)
+{
+	if (size <= sizeof(g->small_scratch))
+		return g->small_scratch;
+	return size <= g->scratch_size ? g->scratch : kgo_scratch_grow(g, size);
+}
+
+/*
+ * Hold @g at its next safe point where locks_held is zero, until it is resumed
+ * or cancelled. kgo_g_resume() returns whether it had been suspended.
+ */
+void kgo_g_suspend(struct kgo_g *g);
+bool kgo_g_resume(struct kgo_g *g);
+
+/* Goroutines in order, linked through kgo_g.link. */
+struct kgo_g_list {
+	struct llist_node *first;
+	struct llist_node **tail;
+	unsigned int count;
+};
+
+/* Spawns from a thread, which reach the global queue together. */
+struct kgo_batch {
+	struct kgo_runtime *rt;
+	struct kgo_cache cache;
+	struct kgo_g_list spawned;
+	u64 next_id, end_id;
+};
+
+void kgo_batch_begin(struct kgo_batch *batch, struct kgo_runtime *rt);
+
+/*
+ * Returns a goroutine, or an ERR_PTR() as for kgo_spawn(). Its argument points
+ * at its local[], for the caller to fill. It will run after kgo_batch_end().
+ */
+struct kgo_g *kgo_batch_spawn(struct kgo_batch *batch, struct kgo_group *group, kgo_fn_t fn,
+			      bool compact);
+void kgo_batch_end(struct kgo_batch *batch);
+
+/* For select: ready once the group, which is the object, is cancelled; or is empty. */
+extern const struct kgo_source kgo_group_cancelled_source;
+extern const struct kgo_source kgo_group_empty_source;
+
+struct kgo_runtime *kgo_group_runtime(const struct kgo_group *group);
+
+/* For the module's start-up and exit. */
+int kgo_sched_init(void);
+void kgo_sched_exit(void);
+
+#endif /* _KGO_SCHED_G_H */
