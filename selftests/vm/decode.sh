@@ -39,12 +39,29 @@ want()
 	queries[$2 $3]+=" $address"
 }
 
+# Usage: want_unloaded LINE ADDRESS
+# Leaks are reported after their module has gone, and its symbols with it.
+want_unloaded()
+{
+	local module nearest='' offset least
+
+	for module in "${!texts[@]}"; do
+		offset=$(($2 - ${texts[$module]}))
+		((offset > 0 && offset < ${least-offset + 1})) && nearest=$module least=$offset
+	done
+	[[ -z $nearest || -z ${objects[$nearest]-} ]] || want "$1" "$nearest" .text "$least"
+}
+
 frame='([[:alnum:]_.]+)\+(0x[0-9a-f]+)/(0x[0-9a-f]+)( \[([[:alnum:]_]+))?'
 for i in "${!log[@]}"; do
 	if [[ ${log[i]} =~ $frame ]]; then
 		module=${BASH_REMATCH[5]:-vmlinux}
 		symbol=${symbols[$module ${BASH_REMATCH[1]} $((BASH_REMATCH[3]))]-}
 		[[ -z $symbol ]] || want "$i" "$module" "${symbol% *}" $((${symbol#* } + BASH_REMATCH[2]))
+	elif [[ ${log[i]} =~ kgo-vm:\ (.*)\ text\ at\ (0x.*) ]]; then
+		texts[${BASH_REMATCH[1]}]=$((BASH_REMATCH[2]))
+	elif [[ ${log[i]} =~ \ (0xffffffff[0-9a-f]{8})$ ]]; then
+		want_unloaded "$i" $((BASH_REMATCH[1]))
 	fi
 done
 
@@ -56,7 +73,7 @@ for query in "${!queries[@]}"; do
 		if [[ $line == 0x* ]]; then
 			key="$query $line"
 			places[$key]=''
-		else
+		elif [[ $line != \?* ]]; then
 			line=${line#"$cache"/*/build/}
 			line=${line#"$cache"/*/usr/src/*/}
 			places[$key]+=" ${line#"$top"/}"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash disable=SC2154
+# shellcheck shell=dash disable=SC2154 source=/dev/null
 #
 # Process 1 on the guest's real root: run the command, then report its
 # status on the console. Busybox serves this script, because it starts far
@@ -44,9 +44,9 @@ run()
 	done </run/kgo-vm/modules
 
 	if [ -n "$interactive" ]; then
-		setsid -c /bin/bash /run/kgo-vm/command <>/dev/hvc0 >&0 2>&0
+		setsid -c /bin/bash /run/kgo-vm/command.sh <>/dev/hvc0 >&0 2>&0
 	else
-		/bin/bash /run/kgo-vm/command </dev/null
+		/bin/bash /run/kgo-vm/command.sh </dev/null
 	fi
 }
 

@@ -104,7 +104,7 @@ make_initramfs()
 		[[ $interactive ]] || TERM=dumb
 		declare -p PATH HOME TERM "${!KGO_@}" | sed 's/^declare -[-x]/export/'
 		echo "cd ${cwd@Q} && exec ${*@Q}"
-	} >command
+	} >command.sh
 
 	cd ..
 	find . | cpio --quiet -o -H newc -R 0:0 >../initramfs
@@ -114,14 +114,16 @@ make_initramfs()
 cmdline="console=ttyS0 loglevel=5 printk.devkmsg=on log_buf_len=4M nokaslr panic=-1 oops=panic
 	panic_print=0x40 unknown_nmi_panic sysrq_always_enabled kasan_multi_shot
 	no_timer_check tsc=reliable cryptomgr.notests"
+# QEMU can reuse a program's translated code only at the same address.
+cmdline+=" norandmaps"
 [[ $gdb ]] || cmdline+=" softlockup_panic=1 sysctl.kernel.panic_on_rcu_stall=1
 	sysctl.kernel.hung_task_panic=1 sysctl.kernel.hung_task_timeout_secs=60"
 
-qemu=(qemu-system-x86_64 -M q35,sata=off,smbus=off -nodefaults -display none -nic none -no-reboot
+qemu=(qemu-system-x86_64 -M "q35,sata=off,smbus=off" -nodefaults -display none -nic none -no-reboot
 	-m "$memory" -kernel "$kernel/image" -initrd "$tmp/initramfs"
 	-append "$(tr -s '\n\t' ' ' <<<"$cmdline")$append"
 	-chardev "pipe,id=console,path=$tmp/console" -serial chardev:console
-	-monitor "pipe:$tmp/monitor" -device virtio-serial-pci,max_ports=4
+	-monitor "pipe:$tmp/monitor" -device "virtio-serial-pci,max_ports=4"
 	-virtfs "local,path=/,mount_tag=host,security_model=none,multidevs=remap,readonly=on")
 
 # Emulating "rep movsb" a byte at a time is slow, and so are five-level page tables.
