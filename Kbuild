@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-kgo-includes := -I$(src)/kmod/include -I$(src)/uapi -I$(src)/kmod
+kgo-includes := $(addprefix -I,$(wildcard $(addprefix $(src)/,kmod/include uapi kmod)))
 subdir-ccflags-y += $(kgo-includes)
 subdir-asflags-y += $(kgo-includes)
 

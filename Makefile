@@ -2,7 +2,7 @@
 #
 # Documentation/testing.rst describes the targets and their variables.
 
-MAKEFLAGS += -rR --no-print-directory -j$(shell nproc)
+MAKEFLAGS += -rR --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 
 # CMD is shell text: keep make from expanding it, here or in a sub-make.
 export KGO_CMD := $(value CMD)
@@ -14,6 +14,7 @@ AR := $(CROSS_COMPILE)ar
 Q := $(if $(V),,@)
 msg = @printf '  %-7s %s\n' $(1) $@
 
+build := build
 vm := selftests/vm
 goals := $(or $(MAKECMDGOALS),all)
 guest-goals := $(filter vm test demo bench lint,$(goals))
@@ -36,7 +37,7 @@ else ifneq ($(goals),clean)
 endif
 
 release := $(if $(KDIR),$(call checked,cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h))
-out := build/$(release)
+out := $(build)/$(release)
 
 # kselftest and checkpatch come from the kernel's source.
 ifneq ($(filter test test-host selftests lint,$(goals)),)
@@ -65,10 +66,8 @@ modules: $(out)/kgo.ko
 $(out)/kgo.ko: $(module-sources) $(KDIR)/Module.symvers
 	+$(Q)$(vm)/kbuild.sh $(KDIR) . $(out) $(if $(V),V=$(V)) $(if $(W),W=$(W))
 
-selftests: all build/lib/libkgo.a build/lib32/libkgo.a
-	$(Q)$(MAKE) -C selftests OUTPUT=$(CURDIR)/build/selftests
-
-export CPUS MEMORY APPEND TIMEOUT TESTS GDB
+selftests: $(build)/lib/libkgo.a $(build)/lib32/libkgo.a
+	$(Q)$(MAKE) -C selftests BUILD=$(CURDIR)/$(build)
 
 ifdef MOD
 mod-out := $(out)/mod/$(notdir $(abspath $(MOD)))
@@ -89,10 +88,10 @@ vm: all
 		$(if $(TIMEOUT),--timeout $(TIMEOUT)) $(if $(MOD),--modules $(mod-out)) \
 		$(if $(KGO_CMD),-- bash -c "$$KGO_CMD")
 
-test: selftests
+test: all selftests
 	$(Q)selftests/tally.sh $(vm)/test.sh $(vm-options)
 
-test-host: selftests
+test-host: all selftests
 	$(Q)selftests/tally.sh selftests/run.sh
 
 demo: all
@@ -102,7 +101,7 @@ bench: all
 	$(Q)selftests/bench/run.sh
 
 lint:
-	+$(Q)selftests/lint.sh $(KDIR) $(FILES)
+	$(Q)$(MAKE) -k -f selftests/lint.mk KDIR=$(KDIR) $(if $(FILES),checkpatch)
 
 clean:
-	rm -rf build
+	rm -rf $(build)

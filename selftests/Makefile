@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Called by the top-level Makefile, which sets KSRC and BUILD.
+
+ksft := $(KSRC)/tools/testing/selftests
+OUTPUT := $(BUILD)/selftests
+
+TEST_GEN_PROGS := $(basename $(wildcard *_test.c *_test32.c))
+TEST_PROGS := $(wildcard *_test.sh)
+TEST_GEN_FILES := ktap_helpers.sh
+
+# Our ABI header stands in for the kernel's installed ones.
+KHDR_INCLUDES := -I$(CURDIR)/../uapi
+CFLAGS += -O2 -g -Wall -pthread $(KHDR_INCLUDES) -I$(CURDIR)/../userlib/include -I$(CURDIR) -I$(ksft)
+
+OVERRIDE_TARGETS := 1
+include $(ksft)/lib.mk
+
+common := $(patsubst %.c,%.o,$(wildcard common/*.c))
+
+.SECONDARY:
+
+all:
+	@:
+
+$(OUTPUT)/obj/%.o: %.c
+	$(call msg,CC,,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(OUTPUT)/obj32/%.o: %.c
+	$(call msg,CC,32,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -m32 $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(OUTPUT)/%_test: $(addprefix $(OUTPUT)/obj/,%_test.o $(common)) $(BUILD)/lib/libkgo.a
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(OUTPUT)/%_test32: $(addprefix $(OUTPUT)/obj32/,%_test32.o $(common)) $(BUILD)/lib32/libkgo.a
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -m32 -o $@ $^ $(LDLIBS)
+
+$(OUTPUT)/ktap_helpers.sh: $(ksft)/kselftest/ktap_helpers.sh
+	$(Q)install -Dm644 $< $@
+
+-include $(wildcard $(OUTPUT)/obj*/*.d $(OUTPUT)/obj*/common/*.d)

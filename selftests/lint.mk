@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# "make lint". The top-level Makefile sets KDIR and KSRC. A file that
+# passes gets a stamp, and is not checked again until it changes.
+
+out := build/lint
+find = $(shell find Documentation kmod uapi userlib selftests -name '$(1)' 2>/dev/null)
+
+c-files := $(or $(FILES),$(call find,*.[ch]))
+scripts := $(call find,*.sh) selftests/vm/init .ci/run
+
+.PHONY: all checkpatch shellcheck kernel-doc modules programs
+all: modules programs checkpatch shellcheck kernel-doc
+
+checkpatch: $(c-files:%=$(out)/checkpatch/%)
+	@:
+
+# Advice to use what only the kernel has does not apply outside it.
+kernel-only := BIT_MACRO PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO \
+	SSCANF_TO_KSTRTO STRCPY STRNCPY
+ignored = $(if $(filter kmod/% selftests/modules/%,$<),,$(kernel-only:%=--ignore %))
+
+# A module outside the kernel's tree has to tell its versions apart.
+ignored += $(if $(findstring LINUX_VERSION_CODE,$(file <$<)), \
+	--ignore LINUX_VERSION_CODE --ignore CONSTANT_COMPARISON)
+
+$(out)/checkpatch/%: % selftests/lint.mk
+	@$(KSRC)/scripts/checkpatch.pl --no-tree --strict --terse --no-summary --show-types \
+		$(ignored) --file $<
+	@mkdir -p $(@D) && touch $@
+
+shellcheck:
+	@shellcheck --external-sources --source-path=SCRIPTDIR --format=gcc $(scripts)
+
+kernel-doc:
+	@$(KSRC)/scripts/kernel-doc -none -Werror $(filter kmod/% uapi/%,$(call find,*.[ch]))
+
+# objtool and modpost warn without failing, so any output at all is a failure,
+# and only objects from a silent build are kept.
+modules:
+	@mkdir -p $(out)/modules
+	@cd $(out)/modules && { test -e silent || touch -d @0 silent; } && \
+		find . -name '*.o' -newer silent -delete
+	+@selftests/vm/kbuild.sh $(KDIR) . $(out)/modules -s W=1 C=1 >$(out)/modules/log; \
+		status=$$?; ! grep '' $(out)/modules/log && exit $$status
+	@touch $(out)/modules/silent
+
+programs:
+	@CFLAGS='-O2 -Werror' $(MAKE) -s build=$(out) programs selftests >/dev/null

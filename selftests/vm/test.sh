@@ -1,0 +1,31 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Usage: test.sh [OPTION OF run.sh]...
+# Run the selftests in one guest for each CPU count in $CPUS.
+
+set -eu
+. "$(dirname "$0")/lib.sh"
+
+[[ $KERNEL == debug ]] && counts=2 || counts="1 2 8"
+limit=${TIMEOUT:-$(sed -n 's/^timeout=//p' "$top/selftests/settings")}
+
+disk=$(mktemp --tmpdir kgo-disk.XXXXXX)
+trap 'rm -f "$disk"' EXIT
+
+for cpus in ${CPUS:-$counts}; do
+	echo "# Guest: kernel $KERNEL, $cpus CPUs"
+	truncate -s 0 "$disk"
+	truncate -s 64M "$disk"
+
+	# The runner times each program, so longer silence means a dead kernel.
+	status=0
+	"$vm/run.sh" "$@" --cpus "$cpus" --disk "$disk" --no-kgo \
+		--timeout 0 --silence $((limit + 30)) -- \
+		env TESTS="${TESTS-}" TIMEOUT="$limit" "$top/selftests/run.sh" || status=$?
+
+	# Status 1 is the runner's, for failures that it has printed.
+	((status <= 1)) || printf '\nnot ok - guest\n'
+	((status == 0)) || failed=1
+done
+exit "${failed-0}"
