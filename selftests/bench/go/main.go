@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Command bench-go is the driver for the Go rows. The workloads and the driver
+// protocol are defined in Documentation/performance.rst.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+	"strconv"
+	"time"
+)
+
+// A row does about count operations, and returns what ops of them cost.
+type row func(count int) (amount int64, ops int)
+
+var rows = map[string]row{
+	"spawn":          timed(spawn),
+	"yield":          timed(yield),
+	"independent":    timed(independent),
+	"handoff":        percentile(50, handoff),
+	"timer-idle-p50": percentile(50, timerIdle),
+	"timer-idle-p99": percentile(99, timerIdle),
+	"timer-busy-p50": percentile(50, timerBusy),
+	"timer-busy-p99": percentile(99, timerBusy),
+	"timer-churn":    timed(timerChurn),
+	"pingpong":       timed(pingpong),
+	"skynet":         timed(skynet),
+	"mpmc":           timed(mpmc),
+	"select4":        timed(select4),
+	"mutex":          timed(mutex),
+	"parked":         parked,
+}
+
+func timed(work func(count int) (ops int)) row {
+	return func(count int) (int64, int) {
+		start := time.Now()
+		ops := work(count)
+		return time.Since(start).Nanoseconds(), ops
+	}
+}
+
+func number(s string) int {
+	n, err := strconv.Atoi(s)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return n
+}
+
+func main() {
+	log.SetFlags(0)
+	args := os.Args[1:]
+	if len(args) == 0 {
+		for name := range rows {
+			fmt.Println(name, "go")
+		}
+		return
+	}
+	if len(args) != 5 || rows[args[0]] == nil {
+		log.Fatal("usage: bench-go [CASE go PROCS WARMUP COUNT]")
+	}
+
+	run := rows[args[0]]
+	runtime.GOMAXPROCS(number(args[2]))
+	if warmup := number(args[3]); warmup > 0 {
+		run(warmup)
+	}
+	fmt.Println(run(number(args[4])))
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KGO_BENCH_H
+#define KGO_BENCH_H
+
+#include <linux/types.h>
+
+#define SPAWN_BATCH	200
+
+/**
+ * struct bench - one measurement
+ * @procs: the Ps, or CPUs, to work on
+ * @count: the operations asked for
+ * @amount: set by a row that measures something other than its own duration,
+ *	such as bytes or a percentile. It is divided by what the row returns.
+ */
+struct bench {
+	unsigned int procs;
+	long count;
+	s64 amount;
+};
+
+/**
+ * struct bench_row - one case of an implementation
+ * @name: the case
+ * @run: called to warm up and again to be timed, in process context. Returns
+ *	the operations done, or a negative errno.
+ */
+struct bench_row {
+	const char *name;
+	long (*run)(struct bench *b);
+};
+
+/**
+ * struct bench_group - rows of one implementation
+ * @impl: its name, which several groups may share
+ * @setup: optional and untimed; makes what the warm-up is to leave warm
+ * @teardown: optional; undoes a successful @setup
+ * @rows: ends with an empty row
+ *
+ * Measurements never overlap, so a group may keep its state in static storage.
+ */
+struct bench_group {
+	const char *impl;
+	int (*setup)(struct bench *b);
+	void (*teardown)(void);
+	const struct bench_row *rows;
+};
+
+extern const struct bench_group bench_kthread;
+extern const struct bench_group bench_workqueue;
+
+#endif /* KGO_BENCH_H */

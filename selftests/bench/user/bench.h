@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef BENCH_USER_H
+#define BENCH_USER_H
+
+#include "../util.h"
+
+#define RING_BATCH	128
+
+/*
+ * One case of one implementation. @setup runs once, untimed, and may be NULL.
+ * @run is called to warm up and again to be timed: it does at least @count
+ * operations and returns how many. Both exit on failure.
+ */
+struct bench_row {
+	const char *name;
+	const char *impl;
+	void (*setup)(unsigned int procs);
+	long (*run)(long count);
+};
+
+void uring_setup(unsigned int procs);
+long uring_ring(long count);
+
+#endif /* BENCH_USER_H */

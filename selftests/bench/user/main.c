@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The driver for rows that run in a user program. The workloads and the driver
+ * protocol are defined in Documentation/performance.rst.
+ */
+#include <stdio.h>
+
+#include "bench.h"
+
+static const struct bench_row rows[] = {
+	{ "ring", "io_uring", uring_setup, uring_ring },
+	{}
+};
+
+static void measure(const struct bench_row *row, unsigned int procs,
+		    long warmup, long count)
+{
+	long long start;
+	long ops;
+
+	if (row->setup)
+		row->setup(procs);
+	if (warmup)
+		row->run(warmup);
+	start = now_ns();
+	ops = row->run(count);
+	printf("%lld %ld\n", now_ns() - start, ops);
+}
+
+int main(int argc, char **argv)
+{
+	const struct bench_row *row;
+
+	if (argc == 1) {
+		for (row = rows; row->name; row++)
+			printf("%s %s\n", row->name, row->impl);
+		return 0;
+	}
+	if (argc != 6)
+		errx(1, "usage: bench-user [CASE IMPL PROCS WARMUP COUNT]");
+
+	for (row = rows; row->name; row++) {
+		if (strcmp(row->name, argv[1]) || strcmp(row->impl, argv[2]))
+			continue;
+		measure(row, parse_count(argv[3]), parse_count(argv[4]),
+			parse_count(argv[5]));
+		return 0;
+	}
+	errx(1, "no row for %s by %s", argv[1], argv[2]);
+}
