@@ -53,6 +53,7 @@ endif
 all: modules programs
 
 include userlib/Makefile
+include selftests/bench/Makefile
 
 # Starting kbuild takes a second or two, so do it only after a change.
 # Directories are listed to notice files that come and go.
@@ -97,7 +98,7 @@ test-host: all selftests
 demo: all
 	$(Q)$(vm)/demo.sh
 
-bench: all
+bench: all bench-programs
 	$(Q)selftests/bench/run.sh
 
 lint:

@@ -1,0 +1,98 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Usage: measure.sh UNIT ROUNDS
+#
+# Measure on this kernel. Prints a "machine" line that describes it, then
+# "sample LABEL IMPL UNIT AMOUNT OPS" for each run. Takes CASES, IMPLS and SCALE
+# from the environment.
+
+set -eu -o pipefail
+. "$(dirname "$0")/lib.sh"
+
+export UNIT=$1
+rounds=$2
+release=$(uname -r)
+drivers=("$bench/kernel.sh" bench-user "$bench/server.sh" bench-go)
+declare -A rows		# by case: lines of "IMPL DRIVER"
+loaded=()
+
+clean_up()
+{
+	rm -r "$bin"
+	((${#loaded[@]} == 0)) || rmmod "${loaded[@]}"
+}
+
+describe_machine()
+{
+	local how="not emulated" scale=20
+
+	if grep -q 'QEMU TCG' /proc/cpuinfo; then
+		how=emulated scale=1
+	fi
+	: "${SCALE:=$scale}"
+	echo "machine $UNIT: Linux $release, $(nproc) CPU(s), $how"
+}
+
+load_modules()
+{
+	local dir=$top/build/$release module
+
+	for module in kgo kgo_bench; do
+		[[ ! -e /sys/module/$module ]] || continue
+		insmod "$dir/$module.ko"
+		loaded=("$module" "${loaded[@]}")
+	done
+}
+
+find_rows()
+{
+	local driver list name impl
+
+	for driver in "${drivers[@]}"; do
+		list=$("$driver")
+		while read -r name impl; do
+			selected "${IMPLS-}" "$impl" || continue
+			rows[$name]+="$impl $driver"$'\n'
+		done <<<"$list"
+	done
+}
+
+# Usage: measure_case LABEL CASE KIND PROCS COUNT [IMPL=COUNT]...
+measure_case()
+{
+	local label=$1 name=$2 kind=$3 procs=$4 impl driver own count warmup result
+
+	while read -r impl driver && [[ $impl ]]; do
+		count=$5
+		for own in "${@:6}"; do
+			[[ $own != "$impl"=* ]] || count=${own#*=}
+		done
+		[[ $kind != cost ]] || count=$((count * SCALE))
+		# Warm pools would hide the memory that is being counted.
+		[[ $kind == memory ]] && warmup=0 || warmup=$((count / 4))
+
+		result=$(timeout 120 "$driver" "$name" "$impl" "$procs" $warmup "$count" \
+			</dev/null) || die "$label by $impl failed"
+		echo "sample $label $impl $UNIT $result"
+	done <<<"${rows[$name]-}"
+}
+
+# A page fault served by the host would stall a run, so use local copies.
+bin=$(mktemp -d)
+trap clean_up EXIT
+cp "$top"/build/bin/bench-* "$bin"
+PATH=$bin:$top/build/bin:$PATH
+
+describe_machine
+load_modules
+find_rows
+mapfile -t cases < <(plan "$UNIT")
+
+# Rounds are outermost, so that a slow spell of the machine falls on every row.
+for ((round = 0; round < rounds; round++)); do
+	for line in "${cases[@]}"; do
+		# shellcheck disable=SC2086 # one argument a field
+		measure_case $line
+	done
+done

@@ -1,0 +1,79 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Usage: server.sh [CASE IMPL PROCS WARMUP COUNT]
+#
+# The driver for the rows in "servers". With UNIT=insn it reports the CPU time
+# of the server's cgroup; otherwise, the wall time that the load saw.
+
+set -eu
+. "$(dirname "$0")/lib.sh"
+
+port=7878
+cgroup=/sys/fs/cgroup/kgo-bench
+
+if (($# == 0)); then
+	table servers | while read -r name impl _; do
+		echo "$name $impl"
+	done
+	exit
+fi
+
+read -r _ _ load server < <(table servers | grep -E "^$1\\s+$2\\s") ||
+	die "no row for $1 by $2"
+procs=$3 warmup=$4 count=$5
+
+# Servers size themselves by their affinity. The load has the next CPU, if any.
+server_cpus=0-$((procs - 1))
+load_cpu=$((procs % $(nproc)))
+
+start_server()
+{
+	mkdir -p $cgroup
+	(
+		echo 0 >$cgroup/cgroup.procs
+		# shellcheck disable=SC2086 # a command and its arguments
+		exec taskset -c $server_cpus $server --listen 127.0.0.1:$port >&2
+	) &
+	pid=$!
+	trap 'kill $pid; wait $pid || true; rmdir $cgroup' EXIT
+
+	until (: <>/dev/tcp/127.0.0.1/$port) 2>/dev/null; do
+		kill -0 $pid || die "$server did not start"
+		sleep 0.1
+	done
+}
+
+cpu_time()
+{
+	local usec
+
+	read -r _ usec <$cgroup/cpu.stat
+	echo $((usec * 1000))
+}
+
+# Usage: run_load COUNT
+# Sets wall and cpu, in nanoseconds, and requests.
+run_load()
+{
+	local before reply
+
+	before=$(cpu_time)
+	reply=$(taskset -c $load_cpu "$load" 127.0.0.1:$port "$1")
+	read -r wall requests <<<"$reply"
+	sleep 0.1	# for the server to close its connections
+	cpu=$(($(cpu_time) - before))
+}
+
+start_server
+run_load "$warmup"
+if [[ ${UNIT-} == insn ]]; then
+	# Subtracting a short run leaves out the cost of connecting and closing.
+	run_load "$warmup"
+	short_cpu=$cpu short_requests=$requests
+	run_load $((warmup + count))
+	echo $((cpu - short_cpu)) $((requests - short_requests))
+else
+	run_load "$count"
+	echo "$wall $requests"
+fi
