@@ -20,6 +20,10 @@ kernel-only := BIT_MACRO PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO \
 	SSCANF_TO_KSTRTO STRCPY STRNCPY
 ignored = $(if $(filter kmod/% selftests/modules/%,$<),,$(kernel-only:%=--ignore %))
 
+# Assertions return, and the macros that define a case end in a function's head.
+ignored += $(if $(filter %/kgo_test.h,$<),--ignore MACRO_WITH_FLOW_CONTROL \
+	--ignore MULTISTATEMENT_MACRO_USE_DO_WHILE --ignore MACRO_ARG_REUSE --ignore IS_ENABLED_CONFIG)
+
 # A module outside the kernel's tree has to tell its versions apart.
 ignored += $(if $(findstring LINUX_VERSION_CODE,$(file <$<)), \
 	--ignore LINUX_VERSION_CODE --ignore CONSTANT_COMPARISON)

@@ -26,10 +26,11 @@ select_programs()
 	local name found
 
 	shopt -s nullglob
-	sources=(*_test.c *_test32.c *_test.sh)
+	sources=(*_test.c *_test32.c *_test.sh modules/*/)
 	(($#)) && sources=()
 	for name; do
 		found=("$name"{,_test}.[c] "$name"{,_test}.s[h] "$name"_test32.[c])
+		[[ -d modules/${name%%/*} ]] && found+=("modules/$name")
 		((${#found[@]})) || bail_out "no test is called $name"
 		sources+=("${found[@]}")
 	done
@@ -38,13 +39,17 @@ select_programs()
 # Usage: run_program SOURCE
 run_program()
 {
-	local program=./$1 pid
+	local program pid
 
-	[[ $1 == *.sh ]] || program=$build/selftests/${1%.c}
+	case $1 in
+	modules/*) program=(modules/run.sh "${1#modules/}") ;;
+	*.sh) program=("./$1") ;;
+	*) program=("$build/selftests/${1%.c}") ;;
+	esac
 
 	# Not a pipe, which a process that the test left behind would hold open.
 	: >"$output"
-	"$program" </dev/null >>"$output" 2>&1 &
+	"${program[@]}" </dev/null >>"$output" 2>&1 &
 	pid=$!
 	if ! timeout "$limit" tail -s 0.1 --pid=$pid -c +1 -f "$output" | sed -u 's/^/  /' ||
 		kill -0 $pid 2>/dev/null; then
@@ -95,6 +100,7 @@ insmod "$KGO_MODULES/kgo.ko" || bail_out "kgo.ko does not load"
 number=0 failed=0
 for source in "${sources[@]}"; do
 	name=${source%.*}
+	name=${name%/}
 	mark="kgo-test: run $name ($$.$((++number)))"
 	echo "$mark" >/dev/kmsg
 	echo "  # Subtest: $name"
