@@ -10,6 +10,7 @@
 
 #include <kgo/goroutine.h>
 #include <kgo/group.h>
+#include <kgo/io.h>
 #include <kgo/runtime.h>
 
 #endif /* _KGO_KGO_H */

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* I/O on behalf of a process: what the layers above may use beyond <kgo/io.h>. */
+#ifndef _KGO_IO_POLICY_H
+#define _KGO_IO_POLICY_H
+
+#include <kgo/io.h>
+
+#include <linux/atomic.h>
+
+struct net;
+
+/*
+ * The bounds on one process's files. Accepted connections inherit their
+ * listener's; a module's files have none. Its maker zeroes it, fills in the
+ * first part, and keeps it until its files are closed and every call on them
+ * has returned. The limits may be changed at any time, with WRITE_ONCE().
+ *
+ * Under any policy, an address that is a Unix path gets -EPERM, since an M
+ * would look it up outside the owner's root. No file ever passes control
+ * messages: a descriptor sent to one is dropped when its data is read or the
+ * socket is released. Until then it may be our own device, so the end of a
+ * runtime must not wait for that file's last reference.
+ */
+struct kgo_io_policy {
+	struct net *net;		/* of new sockets; the maker holds the reference */
+	unsigned long max_file_size;	/* RLIMIT_FSIZE; then -EFBIG */
+	unsigned long max_pinned;	/* bytes under direct I/O at once; then -ENOBUFS */
+	unsigned int max_files;		/* open at once; then -EMFILE, and serve pauses */
+	/*
+	 * Whether a socket of this @type may connect to @addr or, unless
+	 * @dial, send it a datagram; if not, -EPERM. The family and length of
+	 * @addr have been checked. May sleep.
+	 */
+	bool (*may_reach)(struct kgo_io_policy *policy, int type, const struct kgo_addr *addr,
+			  bool dial);
+
+	atomic_t files;
+	atomic_long_t pinned;
+};
+
+/* kgo_file_import() and kgo_dial() under a policy, or under none with NULL. */
+struct kgo_file *kgo_file_import_for(struct kgo_io_policy *policy, struct kgo_group *group,
+				     struct file *filp);
+struct kgo_file *kgo_dial_for(struct kgo_io_policy *policy, struct kgo_group *group, int type,
+			      const struct kgo_addr *addr, ktime_t deadline);
+
+/*
+ * kgo_send() in steps, so that a thread can start a send with KGO_NOW and leave
+ * the rest to a goroutine, with no other write in between. A successful
+ * kgo_send_begin() takes the socket's turn to write, which belongs to no task,
+ * and kgo_send_end() gives it back. The caller holds a reference throughout.
+ *
+ * Anything but a socket gets -ENOTSOCK. Leave those writes to a goroutine: a
+ * pipe would send the thread SIGPIPE.
+ */
+int kgo_send_begin(struct kgo_file *file, ktime_t deadline);
+ssize_t kgo_send_more(struct kgo_file *file, struct iov_iter *iter, unsigned int flags,
+		      const struct kgo_addr *to, ktime_t deadline);
+void kgo_send_end(struct kgo_file *file);
+
+#endif /* _KGO_IO_POLICY_H */
