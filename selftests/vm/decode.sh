@@ -9,7 +9,7 @@ set -eu
 . "$(dirname "$0")/lib.sh"
 
 declare -A objects	# module name or "vmlinux" -> file
-declare -A symbols	# "module symbol size" -> "section address"
+declare -A symbols	# "module symbol" -> lines of "size section address"
 declare -A texts	# module name -> address of its .text
 declare -A queries	# "module section" -> addresses
 declare -A places	# "module section address" -> source lines
@@ -22,7 +22,7 @@ for file; do
 	module=$(basename "$file" .ko | tr - _)
 	objects[$module]=$file
 	while read -r address section size symbol; do
-		symbols[$module $symbol $((16#$size))]="$section $((16#$address))"
+		symbols[$module $symbol]+="0x$size $section 0x$address"$'\n'
 	done < <(objdump -t "$file" | awk '/ F / { print $1, $(NF - 2), $(NF - 1), $NF }' |
 		grep -wFf <(printf '%s\n' "${log[@]}" | grep -oP '[\w.]+(?=\+0x)'))
 done
@@ -37,6 +37,20 @@ want()
 	printf -v address '0x%016x' "$address"
 	wanted[$1]="$2 $3 $address"
 	queries[$2 $3]+=" $address"
+}
+
+# Usage: want_frame LINE MODULE SYMBOL OFFSET SIZE
+# Static functions may share a name. The kernel's size includes padding, so
+# take the largest one that fits.
+want_frame()
+{
+	local size section address best=0
+
+	while read -r size section address; do
+		((size > best && size <= $5)) || continue
+		best=$size
+		want "$1" "$2" "$section" $((address + $4))
+	done <<<"${symbols[$2 $3]-}"
 }
 
 # Usage: want_unloaded LINE ADDRESS
@@ -55,9 +69,7 @@ want_unloaded()
 frame='([[:alnum:]_.]+)\+(0x[0-9a-f]+)/(0x[0-9a-f]+)( \[([[:alnum:]_]+))?'
 for i in "${!log[@]}"; do
 	if [[ ${log[i]} =~ $frame ]]; then
-		module=${BASH_REMATCH[5]:-vmlinux}
-		symbol=${symbols[$module ${BASH_REMATCH[1]} $((BASH_REMATCH[3]))]-}
-		[[ -z $symbol ]] || want "$i" "$module" "${symbol% *}" $((${symbol#* } + BASH_REMATCH[2]))
+		want_frame "$i" "${BASH_REMATCH[5]:-vmlinux}" "${BASH_REMATCH[@]:1:3}"
 	elif [[ ${log[i]} =~ kgo-vm:\ (.*)\ text\ at\ (0x.*) ]]; then
 		texts[${BASH_REMATCH[1]}]=$((BASH_REMATCH[2]))
 	elif [[ ${log[i]} =~ \ (0xffffffff[0-9a-f]{8})$ ]]; then

@@ -184,7 +184,7 @@ fail()
 {
 	say "the guest's console:"
 	"$vm/decode.sh" "$kernel/build/vmlinux" "$KGO_MODULES"/*.ko "${modules[@]}" <"$tmp/log" >&2
-	say "$2"
+	say "${2//$'\n'/$'\n'kgo: }"
 	exit "$1"
 }
 
