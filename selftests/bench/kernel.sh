@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
 # Usage: kernel.sh [CASE IMPL PROCS WARMUP COUNT]
@@ -7,7 +7,7 @@
 set -eu
 dir=/sys/kernel/debug/kgo_bench
 
-[ $# -gt 0 ] || exec cat $dir/rows
+(($#)) || exec cat $dir/rows
 
 exec 3<>$dir/run
 echo "$*" >&3

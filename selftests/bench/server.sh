@@ -27,8 +27,25 @@ procs=$3 warmup=$4 count=$5
 server_cpus=0-$((procs - 1))
 load_cpu=$((procs % $(nproc)))
 
+listening()
+{
+	grep -qE ":$(printf %04X $port) 0+:0000 0A" /proc/net/tcp
+}
+
+stop_server()
+{
+	kill "$pid" || true
+	wait "$pid" || true
+	# The kernel may release an io_uring's files after its owner has gone.
+	while listening; do
+		sleep 0.1
+	done
+	rmdir $cgroup
+}
+
 start_server()
 {
+	! listening || die "port $port is in use"
 	mkdir -p $cgroup
 	(
 		echo 0 >$cgroup/cgroup.procs
@@ -36,10 +53,10 @@ start_server()
 		exec taskset -c $server_cpus $server --listen 127.0.0.1:$port >&2
 	) &
 	pid=$!
-	trap 'kill $pid; wait $pid || true; rmdir $cgroup' EXIT
+	trap stop_server EXIT
 
-	until (: <>/dev/tcp/127.0.0.1/$port) 2>/dev/null; do
-		kill -0 $pid || die "$server did not start"
+	until listening; do
+		kill -0 "$pid" || die "$server did not start"
 		sleep 0.1
 	done
 }
