@@ -9,8 +9,8 @@ find = $(shell find Documentation kmod uapi userlib selftests -name '$(1)' 2>/de
 c-files := $(or $(FILES),$(call find,*.[ch]))
 scripts := $(call find,*.sh) selftests/vm/init .ci/run
 
-.PHONY: all checkpatch shellcheck kernel-doc modules programs
-all: modules programs checkpatch shellcheck kernel-doc
+.PHONY: all checkpatch shellcheck gofmt kernel-doc modules programs
+all: modules programs checkpatch shellcheck gofmt kernel-doc
 
 checkpatch: $(c-files:%=$(out)/checkpatch/%)
 	@:
@@ -18,7 +18,7 @@ checkpatch: $(c-files:%=$(out)/checkpatch/%)
 # Advice to use what only the kernel has does not apply outside it.
 kernel-only := BIT_MACRO PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO \
 	SSCANF_TO_KSTRTO STRCPY STRNCPY
-ignored = $(if $(filter kmod/% selftests/modules/%,$<),,$(kernel-only:%=--ignore %))
+ignored = $(if $(filter kmod/% selftests/modules/% selftests/bench/kernel/%,$<),,$(kernel-only:%=--ignore %))
 
 # Assertions return, and the macros that define a case end in a function's head.
 ignored += $(if $(filter %/kgo_test.h,$<),--ignore MACRO_WITH_FLOW_CONTROL \
@@ -36,6 +36,10 @@ $(out)/checkpatch/%: % selftests/lint.mk
 shellcheck:
 	@shellcheck --external-sources --source-path=SCRIPTDIR --format=gcc $(scripts)
 
+gofmt:
+	@root=$$(selftests/bench/go.sh env GOROOT) && \
+		! $$root/bin/gofmt -d $(call find,*.go) 2>&1 | grep ''
+
 kernel-doc:
 	@$(KSRC)/scripts/kernel-doc -none -Werror $(filter kmod/% uapi/%,$(call find,*.[ch]))
 
@@ -50,4 +54,4 @@ modules:
 	@touch $(out)/modules/silent
 
 programs:
-	@CFLAGS='-O2 -Werror' $(MAKE) -s build=$(out) programs selftests >/dev/null
+	@CFLAGS='-O2 -Werror' $(MAKE) -s build=$(out) programs selftests bench-c-programs >/dev/null

@@ -3,21 +3,24 @@
 # The benchmark programs. Included by the top-level Makefile.
 
 bench-dir := selftests/bench
-bench-obj := build/obj/$(bench-dir)
-bench-echo := $(addprefix build/bin/bench-echo-,epoll uring load)
+bench-obj := $(build)/obj/$(bench-dir)
+bench-echo := $(addprefix $(build)/bin/bench-echo-,epoll uring load)
 
-.PHONY: bench-programs
+.PHONY: bench-programs bench-c-programs
+
+bench-c-programs: $(build)/bin/bench-user $(bench-echo)
+	@:
 
 # Go knows best what is out of date, a change of compiler included. There is no
 # go.mod, whose language version would also select that version's runtime settings.
-bench-programs: build/bin/bench-user $(bench-echo)
-	$(Q)$(bench-dir)/go.sh build -o build/bin/bench-go $(bench-dir)/go/*.go
-	$(Q)$(bench-dir)/go.sh build -o build/bin/bench-echo-go $(bench-dir)/echo/server.go
+bench-programs: bench-c-programs
+	$(Q)$(bench-dir)/go.sh build -o $(build)/bin/bench-go $(bench-dir)/go/*.go
+	$(Q)$(bench-dir)/go.sh build -o $(build)/bin/bench-echo-go $(bench-dir)/echo/server.go
 
-build/bin/bench-user: $(patsubst %.c,build/obj/%.o,$(wildcard $(bench-dir)/user/*.c)) \
-	build/lib/libkgo.a
-$(bench-echo): build/bin/bench-echo-%: $(bench-obj)/echo/%.o $(bench-obj)/echo/net.o
-build/bin/bench-user $(bench-echo):
+$(build)/bin/bench-user: $(patsubst %.c,$(build)/obj/%.o,$(wildcard $(bench-dir)/user/*.c)) \
+	$(build)/lib/libkgo.a
+$(bench-echo): $(build)/bin/bench-echo-%: $(bench-obj)/echo/%.o $(bench-obj)/echo/net.o
+$(build)/bin/bench-user $(bench-echo):
 	$(call msg,LD)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -luring $(LDLIBS)
