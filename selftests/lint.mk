@@ -24,6 +24,9 @@ ignored = $(if $(filter kmod/% selftests/modules/% selftests/bench/kernel/%,$<),
 ignored += $(if $(filter %/kgo_test.h,$<),--ignore MACRO_WITH_FLOW_CONTROL \
 	--ignore MULTISTATEMENT_MACRO_USE_DO_WHILE --ignore MACRO_ARG_REUSE --ignore IS_ENABLED_CONFIG)
 
+# These macros repeat an argument only to take its type, or to name a variable.
+ignored += $(if $(filter $(addprefix %/kgo/,chan.h lock.h select.h),$<),--ignore MACRO_ARG_REUSE)
+
 # A module outside the kernel's tree has to tell its versions apart.
 ignored += $(if $(findstring LINUX_VERSION_CODE,$(file <$<)), \
 	--ignore LINUX_VERSION_CODE --ignore CONSTANT_COMPARISON)

@@ -2,6 +2,8 @@
 #ifndef _KGO_IO_H
 #define _KGO_IO_H
 
+#include <kgo/select.h>
+
 #include <linux/in.h>
 #include <linux/in6.h>
 #include <linux/ktime.h>
@@ -29,7 +31,6 @@
 struct file;
 struct kgo_file;
 struct kgo_group;
-struct kgo_source;
 
 #define KGO_AT_POS ((loff_t)-1)	/* the offset that means the file's own position */
 
@@ -358,6 +359,28 @@ int kgo_wait_readable(struct kgo_file *file, ktime_t deadline);
  */
 extern const struct kgo_source kgo_file_readable_source;
 extern const struct kgo_source kgo_file_writable_source;
+
+/**
+ * kgo_case_readable() - a case of a select, ready when a read or accept would not wait
+ * @file: the file
+ *
+ * Return: the case.
+ */
+static inline struct kgo_case kgo_case_readable(struct kgo_file *file)
+{
+	return kgo_case_source(&kgo_file_readable_source, file);
+}
+
+/**
+ * kgo_case_writable() - a case of a select, ready when a write would not wait
+ * @file: the file
+ *
+ * Return: the case.
+ */
+static inline struct kgo_case kgo_case_writable(struct kgo_file *file)
+{
+	return kgo_case_source(&kgo_file_writable_source, file);
+}
 
 /**
  * struct kgo_copy_opts - how to copy, and what came of it; zeroes are kgo_copy()

@@ -8,9 +8,14 @@
 
 #include <kgo/current.h>
 
+#include <kgo/chan.h>
 #include <kgo/goroutine.h>
 #include <kgo/group.h>
 #include <kgo/io.h>
+#include <kgo/lock.h>
 #include <kgo/runtime.h>
+#include <kgo/select.h>
+#include <kgo/timer.h>
+#include <kgo/waitqueue.h>
 
 #endif /* _KGO_KGO_H */
