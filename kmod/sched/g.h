@@ -24,6 +24,7 @@ enum {
 #define KGO_G_DELAYED	BIT(0)	/* it has yet to finish waiting for its start time */
 #define KGO_G_ENLISTED	BIT(1)	/* on its group's list of members */
 #define KGO_G_SCRATCH	BIT(2)	/* @scratch is allocated */
+#define KGO_G_HAS_ROOM	BIT(3)	/* it counts towards its group's limit */
 
 /*
  * What guards each field:
@@ -35,12 +36,11 @@ enum {
  */
 struct kgo_g {
 	union {
-		struct llist_node link;		/* O: in the global queue or an inbox */
-		struct kgo_pooled pooled;	/* O: once dead */
 		struct {
-			void *link_space;
+			struct llist_node link;		/* O: in the global queue or an inbox */
 			struct kgo_context context;	/* O */
 		};
+		struct kgo_pooled pooled;	/* O: once dead */
 	};
 	struct kgo_runtime *rt;			/* I */
 	struct kgo_group *group;		/* I */
@@ -58,11 +58,12 @@ struct kgo_g {
 	u64 id;					/* I */
 	kgo_fn_t fn;				/* I */
 	union {
-		void *arg;			/* I */
-		long result;			/* once dead */
+		void *arg;			/* O: until it starts */
+		long call_result;		/* O: of kgo_call_blocking() */
+		long result;			/* constant once it is dead */
 	};
 	union {
-		struct kgo_stack *stack;	/* O: from its first run */
+		void *stack;			/* O: from its first run */
 		struct kgo_home *home;		/* O: the same, if compact */
 	};
 	void *saved;				/* H: its frames, while another G is in its home */
@@ -105,8 +106,8 @@ static __always_inline struct kgo_g *kgo_current_g(void)
 	return m ? m->g : NULL;
 }
 
-/* What every call that may park does first. */
-#define kgo_safe_point() kgo_check()
+/* What every call that may park does first: kgo_check(), but stricter about context. */
+int kgo_safe_point(void);
 
 /* Whether this memory of the caller's is unusable by others while it is parked. */
 static inline bool kgo_moves_when_parked(const struct kgo_g *g, const void *object)

@@ -9,7 +9,7 @@
 #define _KGO_CURRENT_H
 
 #ifdef current
-#error "include <kgo/kgo.h> before other kernel headers, or 'current' goes stale when a goroutine parks"
+#error "include <kgo/kgo.h> before all other headers, or current goes stale in goroutines"
 #endif
 
 #include <asm/current.h>

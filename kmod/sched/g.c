@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The goroutine as an object: its memory, its references, and its end. */
+#include <linux/kprobes.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "sched/spawn.h"
+
+static struct kmem_cache *g_cache __ro_after_init;
+
+int __init kgo_gs_init(void)
+{
+	/* Replies and payloads are copied between user memory and these two fields. */
+	g_cache = kmem_cache_create_usercopy("kgo_g", sizeof(struct kgo_g), 0,
+					     SLAB_HWCACHE_ALIGN | SLAB_ACCOUNT,
+					     offsetof(struct kgo_g, small_scratch),
+					     offsetofend(struct kgo_g, local) -
+					     offsetof(struct kgo_g, small_scratch), NULL);
+	return g_cache ? 0 : -ENOMEM;
+}
+
+void kgo_gs_exit(void)
+{
+	kmem_cache_destroy(g_cache);
+}
+
+/*
+ * A spawn is legal in any context, so this sleeps only where it can tell that
+ * it may. Pooled Gs are kept in the state that it sets up.
+ */
+noinline struct kgo_g *kgo_g_alloc(struct kgo_runtime *rt)
+{
+	bool may_sleep = preemptible() && !rcu_preempt_depth() && task_is_running(current);
+	struct mem_cgroup *old_memcg;
+	struct kgo_g *g;
+
+	if (!atomic_add_unless(&rt->nr_gs, 1, rt->max_goroutines))
+		return ERR_PTR(-EAGAIN);
+
+	old_memcg = set_active_memcg(rt->owner.memcg);
+	g = kmem_cache_zalloc(g_cache, (may_sleep ? GFP_KERNEL : GFP_ATOMIC) | __GFP_NOWARN);
+	set_active_memcg(old_memcg);
+	if (!g) {
+		atomic_dec(&rt->nr_gs);
+		return ERR_PTR(-ENOMEM);
+	}
+	g->rt = rt;
+	refcount_set(&g->refs, 1);
+	spin_lock_init(&g->lock);
+	INIT_LIST_HEAD(&g->joiners);
+	kgo_wait_init(g);
+	return g;
+}
+
+/* Free up to @count dead Gs from the depot, and return how many. */
+unsigned long kgo_gs_free(struct kgo_runtime *rt, unsigned long count)
+{
+	struct kgo_pooled *pooled;
+	unsigned long freed;
+
+	for (freed = 0; freed < count && (pooled = kgo_depot_get(&rt->dead_gs)); freed++) {
+		kmem_cache_free(g_cache, container_of(pooled, struct kgo_g, pooled));
+		atomic_dec(&rt->nr_gs);
+		cond_resched();
+	}
+	return freed;
+}
+
+void *kgo_scratch_grow(struct kgo_g *g, size_t size)
+{
+	void *scratch = size <= INT_MAX ? kvmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN) : NULL;
+
+	if (scratch) {
+		kvfree(g->scratch);
+		g->scratch = scratch;
+		g->scratch_size = size;
+		g->extras |= KGO_G_SCRATCH;
+	}
+	return scratch;
+}
+
+static noinline bool start_time_came(struct kgo_g *g)
+{
+	kgo_alarm_stop(&g->deadline);
+	return g->wait.result == -ETIMEDOUT && !kgo_g_cancelled(g);
+}
+
+/* The first function on every goroutine's stack. */
+void kgo_g_main(void)
+{
+	struct kgo_g *g;
+
+	kgo_context_begin(NULL);
+	g = kgo_current_m()->hot.g;
+	if (unlikely(g->extras & KGO_G_DELAYED) && !start_time_came(g))
+		g->result = -ECANCELED;
+	else
+		g->result = g->fn(g->arg);
+	kgo_switch_to_g0(kgo_current_m(), g, KGO_EXIT);
+	BUG();
+}
+/* It never returns, so a return probe on it would never be given back. */
+NOKPROBE_SYMBOL(kgo_g_main);
+
+static noinline void drop_extras(struct kgo_g *g)
+{
+	if (g->extras & KGO_G_ENLISTED)
+		kgo_group_delist(g);
+	if (g->extras & KGO_G_HAS_ROOM)
+		kgo_group_give_room(g->group);
+	if (g->extras & KGO_G_SCRATCH) {
+		kvfree(g->scratch);
+		g->scratch = NULL;
+		g->scratch_size = 0;
+	}
+}
+
+/* Tell those with references that @g is dead. Returns false if they keep it. */
+static noinline bool announce_death(struct kgo_g *g)
+{
+	struct kgo_runtime *rt = g->rt;
+
+	spin_lock_irq(&g->lock);
+	kgo_set_state(g, KGO_G_DEAD);
+	spin_unlock_irq(&g->lock);
+	kgo_waiters_flush(&g->joiners, &g->lock, 0);
+
+	if (refcount_dec_and_test(&g->refs)) {
+		refcount_set(&g->refs, 1);
+		return true;
+	}
+	atomic_dec(&rt->nr_gs);
+	return false;
+}
+
+/* On the M's stack, once @g has returned and given up its own. May sleep. */
+void kgo_g_finish(struct kgo_m *m, struct kgo_g *g)
+{
+	struct kgo_group *group = g->group;
+	struct kgo_p *p;
+
+	if (unlikely(IS_ERR_VALUE(g->result)) && !(g->result == -ECANCELED && kgo_g_cancelled(g)))
+		kgo_group_fail(group, g->result);
+	if (g->extras)
+		drop_extras(g);
+
+	/* Pairs with kgo_g_put(): nobody else has the G, or can get it. */
+	if (likely(atomic_read_acquire(&g->refs.refs) == 1) || announce_death(g)) {
+		kgo_set_state(g, KGO_G_DEAD);
+		p = READ_ONCE(m->p);
+		if (likely(p))
+			kgo_cache_put(&p->dead_gs, &m->rt->dead_gs, &g->pooled);
+		else
+			kgo_depot_put(&m->rt->dead_gs, &g->pooled);
+	}
+	kgo_group_drop(group);
+}
+
+int kgo_join(struct kgo_g *g, long *result, ktime_t deadline)
+{
+	int err = kgo_safe_point();
+	unsigned long flags;
+
+	if (err)
+		return err;
+	if (g == kgo_self())
+		return -EDEADLK;
+
+	spin_lock_irqsave(&g->lock, flags);
+	if (READ_ONCE(g->state) == KGO_G_DEAD)
+		spin_unlock_irqrestore(&g->lock, flags);
+	else
+		err = kgo_wait_on(&g->joiners, &g->lock, flags, NULL, KGO_WAIT_JOIN, deadline);
+	if (!err && result)
+		*result = g->result;
+	return err;
+}
+EXPORT_SYMBOL_GPL(kgo_join);
+
+struct kgo_g *kgo_self(void)
+{
+	const struct kgo_m *m = kgo_current_m();
+
+	return m && in_task() ? m->hot.g ?: m->blocked_g : NULL;
+}
+EXPORT_SYMBOL_GPL(kgo_self);
+
+struct kgo_g *kgo_g_get(struct kgo_g *g)
+{
+	refcount_inc(&g->refs);
+	return g;
+}
+EXPORT_SYMBOL_GPL(kgo_g_get);
+
+/* A live G has a reference to itself, so the last one here is to a dead G. */
+void kgo_g_put(struct kgo_g *g)
+{
+	if (refcount_dec_and_test(&g->refs))
+		kmem_cache_free(g_cache, g);
+}
+EXPORT_SYMBOL_GPL(kgo_g_put);
+
+u64 kgo_g_id(const struct kgo_g *g)
+{
+	return g->id;
+}
+EXPORT_SYMBOL_GPL(kgo_g_id);
+
+enum kgo_g_state kgo_g_state(const struct kgo_g *g)
+{
+	return READ_ONCE(g->copying) ? KGO_G_COPYSTACK : READ_ONCE(g->state);
+}
+EXPORT_SYMBOL_GPL(kgo_g_state);

@@ -1,0 +1,519 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Groups: wait group, cancellation scope, deadline, first error and owner in one. */
+#include <linux/slab.h>
+
+#include "sched/group.h"
+
+/* Under the lock, or from the alarm, so that the group cannot be freed meanwhile. */
+static void queue_group_work(struct kgo_group *group)
+{
+	kgo_group_get(group);
+	if (!queue_work(kgo_workqueue, &group->work))
+		kgo_group_put(group);
+}
+
+/* The parent is held first, so that it never looks empty while the child is not. */
+void kgo_group_hold_first(struct kgo_group *group)
+{
+	struct kgo_group *parent = group->parent;
+
+	if (parent)
+		kgo_group_hold(parent);
+	if (atomic_inc_return(&group->live) != 1 && parent)
+		kgo_group_drop(parent);
+}
+
+void kgo_group_drop_last(struct kgo_group *group)
+{
+	unsigned long flags;
+
+	while (group && atomic_dec_and_lock_irqsave(&group->live, &group->lock, flags)) {
+		struct kgo_group *parent = group->parent;
+
+		kgo_waiters_wake_all(&group->empty_waiters, 0);
+		if (group->released && group->stage == KGO_GROUP_LIVE)
+			queue_group_work(group);
+		spin_unlock_irqrestore(&group->lock, flags);
+		group = parent;
+	}
+}
+
+/* Count one more G towards the limit, waiting until @deadline for room. */
+int kgo_group_take_room(struct kgo_group *group, ktime_t deadline)
+{
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&group->lock, flags);
+	if (group->cancelled)
+		err = -ECANCELED;
+	else if (group->room_used < group->limit)
+		group->room_used++;
+	else
+		return kgo_wait_on(&group->room_waiters, &group->lock, flags, NULL,
+				   KGO_WAIT_GROUP_ROOM, deadline);
+	spin_unlock_irqrestore(&group->lock, flags);
+	return err;
+}
+
+void kgo_group_give_room(struct kgo_group *group)
+{
+	struct kgo_waiter *waiter;
+	unsigned long flags;
+
+	spin_lock_irqsave(&group->lock, flags);
+	waiter = kgo_waiters_claim(&group->room_waiters);
+	if (waiter)
+		kgo_wait_wake(waiter->wait, 0);
+	else
+		group->room_used--;
+	spin_unlock_irqrestore(&group->lock, flags);
+}
+
+void kgo_group_enlist(struct kgo_g *g)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&g->group->lock, flags);
+	list_add_tail(&g->member, &g->group->members);
+	spin_unlock_irqrestore(&g->group->lock, flags);
+	g->extras |= KGO_G_ENLISTED;
+}
+
+void kgo_group_delist(struct kgo_g *g)
+{
+	spin_lock_irq(&g->group->lock);
+	list_del(&g->member);
+	spin_unlock_irq(&g->group->lock);
+}
+
+/*
+ * Entries are taken to a private list and put back one by one, so the lock can
+ * be dropped after each while others come and go. Newcomers see the flag.
+ */
+static void cancel(struct kgo_group *group, int cause)
+{
+	unsigned long flags;
+	LIST_HEAD(todo);
+
+	/* Whoever ends the group waits for this, and so finds the lists whole. */
+	kgo_group_hold(group);
+	spin_lock_irqsave(&group->lock, flags);
+	if (group->cancelled) {
+		spin_unlock_irqrestore(&group->lock, flags);
+		kgo_group_drop(group);
+		return;
+	}
+	/* Pairs with the barriers in kgo_wait_sleep() and begin_blocking(). */
+	smp_store_mb(group->cancelled, cause);
+
+	/* Children first, so that a G which wakes up finds those below it cancelled. */
+	list_splice_init(&group->children, &todo);
+	while (!list_empty(&todo)) {
+		struct kgo_group *child = list_first_entry(&todo, struct kgo_group, sibling);
+
+		list_move_tail(&child->sibling, &group->children);
+		kgo_group_get(child);
+		spin_unlock_irqrestore(&group->lock, flags);
+		cancel(child, cause);
+		kgo_group_put(child);
+		spin_lock_irqsave(&group->lock, flags);
+	}
+
+	list_splice_init(&group->members, &todo);
+	while (!list_empty(&todo)) {
+		struct kgo_g *g = list_first_entry(&todo, struct kgo_g, member);
+
+		list_move_tail(&g->member, &group->members);
+		kgo_wait_cancel(g);
+		spin_unlock_irqrestore(&group->lock, flags);
+		spin_lock_irqsave(&group->lock, flags);
+	}
+	spin_unlock_irqrestore(&group->lock, flags);
+
+	kgo_waiters_flush(&group->cancel_waiters, &group->lock, 0);
+	kgo_waiters_flush(&group->room_waiters, &group->lock, -ECANCELED);
+	kgo_group_drop(group);
+}
+
+void kgo_group_cancel(struct kgo_group *group)
+{
+	cancel(group, -ECANCELED);
+}
+EXPORT_SYMBOL_GPL(kgo_group_cancel);
+
+void kgo_group_fail(struct kgo_group *group, int error)
+{
+	if (!READ_ONCE(group->error) && !cmpxchg(&group->error, 0, error) &&
+	    group->cancel_on_error)
+		kgo_group_cancel(group);
+}
+
+static bool caller_is_inside(const struct kgo_group *group)
+{
+	for (const struct kgo_group *own = kgo_group_self(); own; own = own->parent)
+		if (own == group)
+			return true;
+	return false;
+}
+
+static int wait_empty(struct kgo_group *group, unsigned int how, ktime_t deadline)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&group->lock, flags);
+	/* Pairs with the decrements: what the Gs wrote is visible. */
+	if (atomic_read_acquire(&group->live))
+		return kgo_wait_on(&group->empty_waiters, &group->lock, flags, NULL, how, deadline);
+	spin_unlock_irqrestore(&group->lock, flags);
+	return 0;
+}
+
+int kgo_group_wait(struct kgo_group *group, ktime_t deadline)
+{
+	int err = kgo_safe_point();
+
+	if (err)
+		return err;
+	return caller_is_inside(group) ? -EDEADLK : wait_empty(group, KGO_WAIT_GROUP, deadline);
+}
+EXPORT_SYMBOL_GPL(kgo_group_wait);
+
+/* Returns true if the caller is to end the group, and false once someone else has. */
+static bool claim_end(struct kgo_group *group)
+{
+	unsigned long flags;
+	bool claimed;
+
+	spin_lock_irqsave(&group->lock, flags);
+	claimed = group->stage == KGO_GROUP_LIVE;
+	if (claimed)
+		group->stage = KGO_GROUP_ENDING;
+	while (!claimed && group->stage != KGO_GROUP_ENDED) {
+		kgo_wait_on(&group->empty_waiters, &group->lock, flags, NULL,
+			    KGO_WAIT_GROUP | KGO_WAIT_UNCANCELLABLE, KGO_FOREVER);
+		spin_lock_irqsave(&group->lock, flags);
+	}
+	spin_unlock_irqrestore(&group->lock, flags);
+	return claimed;
+}
+
+/* Returns the newest child with a reference, or closes the group if it has none. */
+static struct kgo_group *last_child_or_close(struct kgo_group *group)
+{
+	struct kgo_group *child = NULL;
+
+	spin_lock_irq(&group->lock);
+	if (list_empty(&group->children))
+		group->stage = KGO_GROUP_CLOSED;
+	else
+		child = kgo_group_get(list_last_entry(&group->children, struct kgo_group, sibling));
+	spin_unlock_irq(&group->lock);
+	return child;
+}
+
+static void release_owned(struct kgo_group *group)
+{
+	spin_lock_irq(&group->lock);
+	while (!list_empty(&group->owned)) {
+		struct kgo_owned *owned = list_last_entry(&group->owned, struct kgo_owned, node);
+
+		list_del_init(&owned->node);
+		/* Whoever clears the pointer has the thing, and its reference to the group. */
+		if (!xchg(&owned->group, NULL))
+			continue;
+		spin_unlock_irq(&group->lock);
+		owned->release(owned);
+		kgo_group_put(group);
+		cond_resched();
+		spin_lock_irq(&group->lock);
+	}
+	spin_unlock_irq(&group->lock);
+}
+
+/* The caller has a reference of its own. */
+static void end(struct kgo_group *group)
+{
+	struct kgo_group *parent = group->parent, *child;
+
+	kgo_group_cancel(group);
+	if (!claim_end(group))
+		return;
+
+	/* Pairs with kgo_group_hold(): a spawn is counted here, or sees the cancellation. */
+	smp_mb();
+	wait_empty(group, KGO_WAIT_GROUP | KGO_WAIT_UNCANCELLABLE, KGO_FOREVER);
+	while ((child = last_child_or_close(group))) {
+		end(child);
+		kgo_group_put(child);
+		cond_resched();
+	}
+	kgo_alarm_stop(&group->deadline);
+	release_owned(group);
+
+	if (parent) {
+		spin_lock_irq(&parent->lock);
+		list_del(&group->sibling);
+		spin_unlock_irq(&parent->lock);
+	}
+	spin_lock_irq(&group->lock);
+	group->stage = KGO_GROUP_ENDED;
+	spin_unlock_irq(&group->lock);
+	kgo_waiters_flush(&group->empty_waiters, &group->lock, 0);
+	kgo_group_put(group);
+}
+
+int kgo_group_destroy(struct kgo_group *group)
+{
+	int error;
+
+	might_sleep();
+	kgo_group_get(group);
+	if (WARN(caller_is_inside(group), "kgo: a goroutine cannot destroy its own group\n")) {
+		kgo_group_release(group);
+	} else {
+		/* The release functions may have to wait. */
+		kgo_shield();
+		end(group);
+		kgo_unshield();
+	}
+	error = kgo_group_error(group);
+	kgo_group_put(group);
+	return error;
+}
+EXPORT_SYMBOL_GPL(kgo_group_destroy);
+
+void kgo_group_release(struct kgo_group *group)
+{
+	unsigned long flags;
+
+	kgo_group_hold(group);
+	kgo_group_cancel(group);
+	spin_lock_irqsave(&group->lock, flags);
+	group->released = true;
+	spin_unlock_irqrestore(&group->lock, flags);
+	kgo_group_drop(group);
+}
+EXPORT_SYMBOL_GPL(kgo_group_release);
+
+/* What is too long for a timer interrupt, or has to sleep. */
+static void group_work(struct work_struct *work)
+{
+	struct kgo_group *group = container_of(work, struct kgo_group, work);
+	bool ends;
+
+	if (xchg(&group->expired, false))
+		cancel(group, -ETIMEDOUT);
+
+	spin_lock_irq(&group->lock);
+	ends = group->released && group->stage == KGO_GROUP_LIVE && !atomic_read(&group->live);
+	spin_unlock_irq(&group->lock);
+	if (ends)
+		end(group);
+	kgo_group_put(group);
+}
+
+static ktime_t deadline_fire(struct kgo_alarm *alarm, ktime_t now)
+{
+	struct kgo_group *group = container_of(alarm, struct kgo_group, deadline);
+
+	WRITE_ONCE(group->expired, true);
+	queue_group_work(group);
+	return 0;
+}
+
+static struct kgo_group *group_alloc(struct kgo_runtime *rt)
+{
+	struct kgo_group *group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
+
+	if (!group)
+		return NULL;
+	group->rt = rt;
+	refcount_set(&group->refs, 1);
+	spin_lock_init(&group->lock);
+	INIT_LIST_HEAD(&group->members);
+	INIT_LIST_HEAD(&group->children);
+	INIT_LIST_HEAD(&group->owned);
+	INIT_LIST_HEAD(&group->empty_waiters);
+	INIT_LIST_HEAD(&group->cancel_waiters);
+	INIT_LIST_HEAD(&group->room_waiters);
+	kgo_alarm_init(&group->deadline, deadline_fire);
+	INIT_WORK(&group->work, group_work);
+	return group;
+}
+
+struct kgo_group *kgo_group_create_root(struct kgo_runtime *rt)
+{
+	return group_alloc(rt);
+}
+
+/* Link @group under its parent, from which it takes any cancellation. */
+static bool adopt(struct kgo_group *parent, struct kgo_group *group, ktime_t deadline)
+{
+	bool adopted;
+
+	/* While held, a parent that is not cancelled yet keeps the runtime alive. */
+	kgo_group_hold(parent);
+	if (deadline && !READ_ONCE(parent->cancelled)) {
+		if (deadline <= ktime_get())
+			group->cancelled = -ETIMEDOUT;
+		else
+			kgo_alarm_start(&group->deadline, group->rt, deadline);
+	}
+
+	spin_lock_irq(&parent->lock);
+	adopted = parent->stage < KGO_GROUP_CLOSED;
+	if (adopted) {
+		list_add_tail(&group->sibling, &parent->children);
+		if (parent->cancelled)
+			cmpxchg(&group->cancelled, 0, parent->cancelled);
+	}
+	spin_unlock_irq(&parent->lock);
+	kgo_group_drop(parent);
+	return adopted;
+}
+
+struct kgo_group *kgo_group_create(struct kgo_group *parent, const struct kgo_group_opts *opts)
+{
+	static const struct kgo_group_opts defaults;
+	struct kgo_group *group;
+
+	parent = parent ?: kgo_runtime_root(kgo_runtime_shared());
+	opts = opts ?: &defaults;
+	if (parent->depth == KGO_GROUP_DEPTH_MAX)
+		return ERR_PTR(-EMLINK);
+
+	group = group_alloc(parent->rt);
+	if (!group)
+		return ERR_PTR(-ENOMEM);
+	group->parent = kgo_group_get(parent);
+	group->depth = parent->depth + 1;
+	group->limit = opts->limit;
+	group->cancel_on_error = opts->cancel_on_error;
+	if (!adopt(parent, group, opts->deadline)) {
+		kgo_group_put(group);
+		return ERR_PTR(-ECANCELED);
+	}
+	return group;
+}
+EXPORT_SYMBOL_GPL(kgo_group_create);
+
+struct kgo_group *kgo_group_get(struct kgo_group *group)
+{
+	refcount_inc(&group->refs);
+	return group;
+}
+EXPORT_SYMBOL_GPL(kgo_group_get);
+
+void kgo_group_put(struct kgo_group *group)
+{
+	while (group && refcount_dec_and_test(&group->refs)) {
+		struct kgo_group *parent = group->parent;
+
+		kfree(group);
+		group = parent;
+	}
+}
+EXPORT_SYMBOL_GPL(kgo_group_put);
+
+int kgo_group_own(struct kgo_group *group, struct kgo_owned *owned,
+		  void (*release)(struct kgo_owned *owned))
+{
+	unsigned long flags;
+	int err = -ECANCELED;
+
+	spin_lock_irqsave(&group->lock, flags);
+	if (group->stage < KGO_GROUP_CLOSED) {
+		owned->release = release;
+		list_add_tail(&owned->node, &group->owned);
+		WRITE_ONCE(owned->group, kgo_group_get(group));
+		err = 0;
+	}
+	spin_unlock_irqrestore(&group->lock, flags);
+	return err;
+}
+EXPORT_SYMBOL_GPL(kgo_group_own);
+
+bool kgo_group_disown(struct kgo_owned *owned)
+{
+	struct kgo_group *group = xchg(&owned->group, NULL);
+	unsigned long flags;
+
+	if (!group)
+		return false;
+	spin_lock_irqsave(&group->lock, flags);
+	list_del_init(&owned->node);
+	spin_unlock_irqrestore(&group->lock, flags);
+	kgo_group_put(group);
+	return true;
+}
+EXPORT_SYMBOL_GPL(kgo_group_disown);
+
+struct kgo_group *kgo_group_self(void)
+{
+	const struct kgo_g *g = kgo_self();
+
+	return g ? g->group : NULL;
+}
+EXPORT_SYMBOL_GPL(kgo_group_self);
+
+int kgo_group_cancelled(const struct kgo_group *group)
+{
+	return READ_ONCE(group->cancelled);
+}
+EXPORT_SYMBOL_GPL(kgo_group_cancelled);
+
+int kgo_group_error(const struct kgo_group *group)
+{
+	return READ_ONCE(group->error);
+}
+EXPORT_SYMBOL_GPL(kgo_group_error);
+
+struct kgo_runtime *kgo_group_runtime(const struct kgo_group *group)
+{
+	return group->rt;
+}
+
+static void watch(struct kgo_group *group, struct kgo_waiter *waiter, struct list_head *waiters)
+{
+	spin_lock_irq(&group->lock);
+	kgo_waiter_add(waiter, waiters, &group->lock);
+	spin_unlock_irq(&group->lock);
+}
+
+static bool is_cancelled(void *group)
+{
+	return kgo_group_cancelled(group);
+}
+
+static void watch_cancelled(void *object, struct kgo_waiter *waiter)
+{
+	struct kgo_group *group = object;
+
+	watch(group, waiter, &group->cancel_waiters);
+}
+
+const struct kgo_source kgo_group_cancelled_source = {
+	.ready = is_cancelled,
+	.watch = watch_cancelled,
+};
+
+static bool is_empty(void *object)
+{
+	const struct kgo_group *group = object;
+
+	/* Pairs with the decrements: what the Gs wrote is visible. */
+	return !atomic_read_acquire(&group->live);
+}
+
+static void watch_empty(void *object, struct kgo_waiter *waiter)
+{
+	struct kgo_group *group = object;
+
+	watch(group, waiter, &group->empty_waiters);
+}
+
+const struct kgo_source kgo_group_empty_source = {
+	.ready = is_empty,
+	.watch = watch_empty,
+};

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KGO_SCHED_GROUP_H
+#define _KGO_SCHED_GROUP_H
+
+#include "sched/sched.h"
+
+enum kgo_group_stage {
+	KGO_GROUP_LIVE,
+	KGO_GROUP_ENDING,	/* someone has taken on ending it */
+	KGO_GROUP_CLOSED,	/* it takes no more children or things to own */
+	KGO_GROUP_ENDED,
+};
+
+/* I: constant. L: @lock, which never nests with another group's. */
+struct kgo_group {
+	/* Read at every safe point. */
+	int cancelled;			/* L, and read by anyone: 0, or the cause */
+	int error;			/* set once, by cmpxchg */
+	unsigned int limit;		/* I */
+	unsigned int depth;		/* I */
+	bool cancel_on_error;		/* I */
+	struct kgo_runtime *rt;		/* I: valid until the group has ended */
+	struct kgo_group *parent;	/* I: counted in its @refs */
+
+	/*
+	 * Its own Gs, its children whose @live is not zero, and calls that need
+	 * it not to end yet. Reaches zero only under @lock.
+	 */
+	atomic_t live ____cacheline_aligned;
+	refcount_t refs;		/* with one that it keeps until it ends */
+	spinlock_t lock;		/* guards what is marked L */
+	enum kgo_group_stage stage;	/* L */
+	unsigned int room_used;		/* L: only with a limit */
+	bool released;			/* L: it ends when empty */
+	bool expired;			/* set by @deadline for @work */
+	/*
+	 * L: the Gs that cancellation may have to wake. A G joins when it first
+	 * waits and stays until it returns, so most spawns and parks do not
+	 * take the lock.
+	 */
+	struct list_head members;
+	struct list_head children;	/* L */
+	struct list_head sibling;	/* the parent's L */
+	struct list_head owned;		/* L */
+	struct list_head empty_waiters;	/* L: also woken when it has ended */
+	struct list_head cancel_waiters;/* L */
+	struct list_head room_waiters;	/* L */
+	struct kgo_alarm deadline;
+	struct work_struct work;	/* holds a reference while queued */
+};
+
+struct kgo_group *kgo_group_create_root(struct kgo_runtime *rt);
+void kgo_group_hold_first(struct kgo_group *group);
+void kgo_group_drop_last(struct kgo_group *group);
+int kgo_group_take_room(struct kgo_group *group, ktime_t deadline);
+void kgo_group_give_room(struct kgo_group *group);
+void kgo_group_fail(struct kgo_group *group, int error);
+void kgo_group_enlist(struct kgo_g *g);
+void kgo_group_delist(struct kgo_g *g);
+
+/* A full barrier, which pairs with kgo_group_destroy()'s between cancelling and waiting. */
+static __always_inline void kgo_group_hold(struct kgo_group *group)
+{
+	if (unlikely(!atomic_inc_not_zero(&group->live)))
+		kgo_group_hold_first(group);
+}
+
+static __always_inline void kgo_group_drop(struct kgo_group *group)
+{
+	if (unlikely(!atomic_add_unless(&group->live, -1, 1)))
+		kgo_group_drop_last(group);
+}
+
+/* Whether cancellation has been asked for, shielded or not. */
+static __always_inline bool kgo_g_cancelled(const struct kgo_g *g)
+{
+	return test_bit(KGO_G_CANCELLED, &g->signals) || READ_ONCE(g->group->cancelled);
+}
+
+/* wait.c */
+bool kgo_wait_interrupt(struct kgo_g *g, unsigned int mask, unsigned int how, int result);
+void kgo_wait_cancel(struct kgo_g *g);
+void kgo_wait_init(struct kgo_g *g);
+void kgo_wait_before_start(struct kgo_g *g, ktime_t start_at);
+
+#endif /* _KGO_SCHED_GROUP_H */

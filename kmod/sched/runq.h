@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where runnable goroutines wait: a P's ring and run-next slot, its inboxes, and
+ * the global queue. Nothing here wakes an M; see idle.h.
+ *
+ * Only a P's holder adds to its ring, and publishes slots by a release store of
+ * the tail. Anyone may consume, by reading slots and then moving the head with
+ * a release cmpxchg, which pairs with the holder's acquire load before it
+ * reuses a slot.
+ */
+#ifndef _KGO_SCHED_RUNQ_H
+#define _KGO_SCHED_RUNQ_H
+
+#include "sched/sched.h"
+
+static inline void kgo_g_list_init(struct kgo_g_list *list)
+{
+	list->first = NULL;
+	list->tail = &list->first;
+	WRITE_ONCE(list->count, 0);
+}
+
+static inline void kgo_g_list_add(struct kgo_g_list *list, struct kgo_g *g)
+{
+	g->link.next = NULL;
+	*list->tail = &g->link;
+	list->tail = &g->link.next;
+	WRITE_ONCE(list->count, list->count + 1);
+}
+
+#define kgo_link_to_g(node) llist_entry(node, struct kgo_g, link)
+#define kgo_for_each_g_safe(g, tmp, first) llist_for_each_entry_safe(g, tmp, first, link)
+
+void kgo_global_put(struct kgo_runtime *rt, struct kgo_g *g);
+void kgo_global_put_list(struct kgo_runtime *rt, const struct kgo_g_list *list);
+struct kgo_g *kgo_global_get(struct kgo_p *p, unsigned int max);
+
+static inline bool kgo_global_empty(const struct kgo_runtime *rt)
+{
+	return !READ_ONCE(rt->global.count);
+}
+
+void kgo_runq_overflow(struct kgo_p *p, struct kgo_g *g);
+struct kgo_g *kgo_runq_steal(struct kgo_p *p, struct kgo_p *victim);
+void kgo_inboxes_to_global(struct kgo_p *p);
+void kgo_p_to_global(struct kgo_p *p);
+
+static __always_inline bool kgo_runq_try_put(struct kgo_p *p, struct kgo_g *g)
+{
+	u32 tail = p->tail;
+
+	/* Pairs with consumers' cmpxchg: they have read the slot that is reused. */
+	if (unlikely(tail - smp_load_acquire(&p->head) >= KGO_RUNQ_SLOTS))
+		return false;
+	WRITE_ONCE(p->slots[tail % KGO_RUNQ_SLOTS], g);
+	/* Pairs with consumers' acquire load of the tail. */
+	smp_store_release(&p->tail, tail + 1);
+	return true;
+}
+
+static __always_inline void kgo_runq_put(struct kgo_p *p, struct kgo_g *g)
+{
+	if (!kgo_runq_try_put(p, g))
+		kgo_runq_overflow(p, g);
+}
+
+/* Returns whether it pushed another G out of the run-next slot, into the ring. */
+static __always_inline bool kgo_runq_put_next(struct kgo_p *p, struct kgo_g *g)
+{
+	if (!kgo_shuffle(p, 4))
+		g = xchg(&p->next, g);
+	if (!g)
+		return false;
+	kgo_runq_put(p, g);
+	return true;
+}
+
+static __always_inline struct kgo_g *kgo_runq_get_next(struct kgo_p *p)
+{
+	return READ_ONCE(p->next) ? xchg(&p->next, NULL) : NULL;
+}
+
+static __always_inline struct kgo_g *kgo_runq_get(struct kgo_p *p)
+{
+	/* Acquire, so that the tail read below is no older than this head. */
+	u32 head = smp_load_acquire(&p->head);
+	struct kgo_g *g;
+
+	do {
+		/* Pairs with the release in kgo_runq_try_put(). */
+		if (head == smp_load_acquire(&p->tail))
+			return NULL;
+		g = READ_ONCE(p->slots[head % KGO_RUNQ_SLOTS]);
+	} while (!try_cmpxchg(&p->head, &head, head + 1));
+	return g;
+}
+
+/* Empty an inbox, oldest first. Anyone may. */
+static inline struct llist_node *kgo_inbox_take(struct llist_head *inbox)
+{
+	struct llist_node *newest = llist_empty(inbox) ? NULL : llist_del_all(inbox);
+
+	return newest && newest->next ? llist_reverse_order(newest) : newest;
+}
+
+/* Whether @p has Gs queued, apart from the run-next slot. */
+static inline bool kgo_p_has_backlog(const struct kgo_p *p)
+{
+	return READ_ONCE(p->head) != READ_ONCE(p->tail) ||
+	       !llist_empty(&p->inbox) || !llist_empty(&p->due);
+}
+
+static inline bool kgo_p_has_work(const struct kgo_p *p)
+{
+	return kgo_p_has_backlog(p) || READ_ONCE(p->next);
+}
+
+#endif /* _KGO_SCHED_RUNQ_H */

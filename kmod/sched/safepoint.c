@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Safe points, and the signals that a goroutine acts on there. */
+#include <linux/ratelimit.h>
+#include <linux/sched/signal.h>
+
+#include "sched/group.h"
+#include "sched/idle.h"
+#include "sched/owner.h"
+
+#define URGENT_SIGNALS (BIT(KGO_G_CANCELLED) | BIT(KGO_G_SUSPENDED))
+
+static __always_inline bool in_atomic_context(void)
+{
+	return preempt_count() || irqs_disabled() || rcu_preempt_depth();
+}
+
+static int cancellation(const struct kgo_g *g)
+{
+	return kgo_g_cancelled(g) && !g->shields ? -ECANCELED : 0;
+}
+
+/* Park, unless signal @bit is @wanted. Whoever changes the bit calls wake_for(). */
+static int wait_for(struct kgo_g *g, int bit, bool wanted, enum kgo_wait_reason reason,
+		    ktime_t deadline)
+{
+	struct kgo_wait *wait = kgo_wait_open(NULL, reason);
+
+	/* Pairs with the atomic operation on the bit before wake_for(). */
+	smp_mb();
+	if (test_bit(bit, &g->signals) == wanted && kgo_wait_claim(wait))
+		return 0;
+	return kgo_wait_sleep(wait, deadline);
+}
+
+static void wake_for(struct kgo_g *g, enum kgo_wait_reason reason)
+{
+	kgo_wait_interrupt(g, KGO_WAIT_REASON_MASK, reason, 0);
+}
+
+static noinline int safe_point_slow(void)
+{
+	struct kgo_m *m = kgo_current_m();
+	struct kgo_g *g;
+
+	if (WARN_RATELIMIT(in_atomic_context(), "kgo: cannot park in atomic context\n"))
+		return -EDEADLK;
+
+	g = m ? m->hot.g : NULL;
+	if (!g) {
+		cond_resched();
+		g = kgo_self();
+		return g ? cancellation(g) : 0;
+	}
+
+	if (kgo_owner_creds_changed(m))
+		kgo_owner_update_creds(m);
+	if (kgo_m_attend(m) && !kgo_slice_is_over(m->p) && !kgo_shuffle(m->p, 32))
+		kgo_set_state(g, KGO_G_RUNNING);
+	else
+		kgo_switch_to_g0(m, g, KGO_YIELD);
+
+	/* A shielded G is cleaning up, and cancellation could not end its wait. */
+	while (test_bit(KGO_G_SUSPENDED, &g->signals) && !g->locks_held && !g->shields &&
+	       !kgo_g_cancelled(g))
+		wait_for(g, KGO_G_SUSPENDED, false, KGO_WAIT_SUSPENDED, KGO_FOREVER);
+	return cancellation(g);
+}
+
+static __always_inline bool all_quiet(const struct task_struct *task, const struct kgo_m *m)
+{
+	const struct kgo_g *g = m->hot.g;
+
+	return !IS_ENABLED(CONFIG_PROVE_LOCKING) && g && !preempt_count() &&
+	       !READ_ONCE(m->hot.attention) && !(READ_ONCE(g->signals) & URGENT_SIGNALS) &&
+	       !READ_ONCE(g->group->cancelled) && !kgo_need_resched(task);
+}
+
+/* What this leaves out of kgo_safe_point(), sysmon's next tick brings up. */
+int kgo_check(void)
+{
+	const struct task_struct *task = current;
+	const struct kgo_m *m = (const struct kgo_m *)kgo_task_m(task);
+
+	return likely(m && all_quiet(task, m)) ? 0 : safe_point_slow();
+}
+EXPORT_SYMBOL_GPL(kgo_check);
+
+static __always_inline int safe_point(void)
+{
+	const struct task_struct *task = current;
+	const struct kgo_m *m = (const struct kgo_m *)kgo_task_m(task);
+
+	if (likely(m && all_quiet(task, m) && !irqs_disabled() && !rcu_preempt_depth() &&
+		   !kgo_owner_creds_changed(m)))
+		return 0;
+	return safe_point_slow();
+}
+
+int kgo_safe_point(void)
+{
+	return safe_point();
+}
+
+int kgo_yield(void)
+{
+	int err = safe_point();
+	struct kgo_m *m = kgo_current_m();
+	struct kgo_g *g = m ? m->hot.g : NULL;
+	struct kgo_p *p;
+
+	if (unlikely(err || !g))
+		return err;
+
+	/* With nobody to give way to, it would come straight back through a shared lock. */
+	p = READ_ONCE(m->p);
+	if (p && kgo_global_empty(m->rt) && !kgo_p_has_work(p) && !READ_ONCE(m->rt->nr_returning))
+		return 0;
+	kgo_switch_to_g0(m, g, KGO_YIELD);
+	return cancellation(g);
+}
+EXPORT_SYMBOL_GPL(kgo_yield);
+
+int kgo_sleep_until(ktime_t deadline)
+{
+	int err = kgo_safe_point();
+	struct kgo_wait spare;
+
+	if (!err)
+		err = kgo_wait_sleep(kgo_wait_open(&spare, KGO_WAIT_SLEEP), deadline);
+	return err == -ETIMEDOUT ? 0 : err;
+}
+EXPORT_SYMBOL_GPL(kgo_sleep_until);
+
+int kgo_park(ktime_t deadline)
+{
+	int err = kgo_safe_point();
+	struct kgo_g *g = kgo_current_g();
+
+	if (err || !g)
+		return err ?: -EPERM;
+	while (!err && !test_and_clear_bit(KGO_G_PERMIT, &g->signals))
+		err = wait_for(g, KGO_G_PERMIT, true, KGO_WAIT_PARK, deadline);
+	return err;
+}
+EXPORT_SYMBOL_GPL(kgo_park);
+
+void kgo_unpark(struct kgo_g *g)
+{
+	if (!test_and_set_bit(KGO_G_PERMIT, &g->signals))
+		wake_for(g, KGO_WAIT_PARK);
+}
+EXPORT_SYMBOL_GPL(kgo_unpark);
+
+void kgo_g_suspend(struct kgo_g *g)
+{
+	set_bit(KGO_G_SUSPENDED, &g->signals);
+}
+
+bool kgo_g_resume(struct kgo_g *g)
+{
+	if (!test_and_clear_bit(KGO_G_SUSPENDED, &g->signals))
+		return false;
+	wake_for(g, KGO_WAIT_SUSPENDED);
+	return true;
+}
+
+void kgo_cancel(struct kgo_g *g)
+{
+	/* Pairs with the barriers in kgo_wait_sleep() and begin_blocking(). */
+	if (!test_and_set_bit(KGO_G_CANCELLED, &g->signals))
+		kgo_wait_cancel(g);
+}
+EXPORT_SYMBOL_GPL(kgo_cancel);
+
+void kgo_shield(void)
+{
+	struct kgo_g *g = kgo_self();
+
+	if (g)
+		g->shields++;
+}
+EXPORT_SYMBOL_GPL(kgo_shield);
+
+void kgo_unshield(void)
+{
+	struct kgo_g *g = kgo_self();
+
+	if (g && !WARN_ON_ONCE(!g->shields))
+		g->shields--;
+}
+EXPORT_SYMBOL_GPL(kgo_unshield);
+
+void kgo_lock_thread(void)
+{
+	struct kgo_g *g = kgo_self();
+
+	if (g)
+		g->thread_locks++;
+}
+EXPORT_SYMBOL_GPL(kgo_lock_thread);
+
+void kgo_unlock_thread(void)
+{
+	struct kgo_g *g = kgo_self();
+
+	if (g && !WARN_ON_ONCE(!g->thread_locks))
+		g->thread_locks--;
+}
+EXPORT_SYMBOL_GPL(kgo_unlock_thread);

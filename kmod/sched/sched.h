@@ -1,0 +1,316 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The scheduler's own types. Documentation/scheduler.rst has the design, the
+ * invariants and the lock order.
+ *
+ * What guards each field:
+ *
+ * I: Set at creation, and constant.
+ * P: The M that holds the P, in task context. For an idle P, rt->lock.
+ * M: The M itself.
+ * L: rt->lock. "L+" may also be read without it.
+ * W: Written under rt->lock with the world stopped.
+ * A: Atomic operations, or single loads and stores.
+ */
+#ifndef _KGO_SCHED_SCHED_H
+#define _KGO_SCHED_SCHED_H
+
+#include <linux/cpumask.h>
+#include <linux/irq_work.h>
+#include <linux/mutex.h>
+#include <linux/preempt.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "sched/g.h"
+
+#define KGO_RUNQ_SLOTS		256
+#define KGO_POLL_INTERVAL	61	/* slices between looks at the global queue; prime */
+#define KGO_HOMES		256	/* stacks per P for compact goroutines */
+
+/* A stack that compact goroutines take turns on. */
+struct kgo_home {
+	unsigned long holder;		/* A: 0, held, or held with a chain of Gs that want it */
+	/* The holder guards these: */
+	void *stack;
+	struct kgo_g *resident;		/* whose frames are on it */
+	unsigned int users;		/* Gs that have their address in it */
+	struct kgo_homes *set;		/* I */
+};
+
+struct kgo_homes {
+	struct kgo_home *hot;			/* P: where the next new G starts */
+	unsigned int cursor;			/* P: the next to share, once none is vacant */
+	DECLARE_BITMAP(vacant, KGO_HOMES);	/* A: a hint that users is zero */
+	struct kgo_home home[KGO_HOMES];
+};
+
+struct kgo_p {
+	/* The run queue; see runq.h. */
+	u32 head;			/* A: advanced by any consumer */
+	u32 tail;			/* P: read by any consumer */
+	struct kgo_g *next;		/* A: set only by the holder */
+
+	u32 slice;			/* P: counts time slices; read by sysmon */
+	u32 poll_at;			/* P: the slice at which to look at the global queue */
+	u32 expired_slice;		/* A: set by sysmon to a slice that is over */
+	bool quick;			/* A: set by sysmon while Gs run only briefly */
+	u32 random;			/* P */
+	u64 next_id, end_id;		/* P */
+	struct kgo_runtime *rt;		/* I */
+	struct kgo_cache dead_gs;	/* P */
+	struct kgo_cache stacks;	/* P */
+	struct kgo_p_counters counters;	/* P: read by anyone */
+
+	/* What other CPUs write. */
+	struct llist_head inbox ____cacheline_aligned;	/* A: Gs woken from elsewhere */
+	struct llist_head due;		/* A: Gs woken by their deadline */
+	bool closed;			/* L+: inactive or stuck; do not leave Gs in the inbox */
+	bool active;			/* W */
+	struct kgo_m *m;		/* L+ */
+	struct list_head idle_node;	/* L */
+	unsigned int cpu;		/* I */
+	unsigned int index;		/* I */
+	struct {			/* L: as of sysmon's last tick */
+		u64 runs;
+		u32 slice;
+		u32 slice_ticks;
+	} seen;
+
+	struct kgo_alarms alarms ____cacheline_aligned;
+	struct kgo_g *slots[KGO_RUNQ_SLOTS] ____cacheline_aligned;	/* as @tail */
+	struct kgo_homes homes;
+};
+
+/* Why a G switched to its M's stack. */
+enum kgo_action {
+	KGO_PARK,
+	KGO_YIELD,
+	KGO_CALL,
+	KGO_EXIT,
+};
+
+/* A function to run on another stack. */
+struct kgo_call {
+	kgo_fn_t fn;
+	void *arg;
+};
+
+struct kgo_m {
+	struct kgo_m_hot hot;
+	/*
+	 * L+. Others change it only while the M is asleep, so the M may rely on
+	 * it up to its next call that can sleep.
+	 */
+	struct kgo_p *p;
+	struct kgo_runtime *rt;			/* I */
+	struct task_struct *task;		/* I */
+	struct kgo_context g0;			/* M */
+	enum kgo_action action;			/* M */
+	bool spinning;				/* M: counted in rt->nr_spinning */
+	bool in_call;				/* M: inside kgo_call_blocking() */
+	bool keep_p;				/* A: asleep only to change CPU */
+	bool stale;				/* L: idle since the last trim */
+	bool retired;				/* L: it is to exit */
+	struct kgo_call *call;			/* M: passed across a switch */
+	struct kgo_g *blocked_g;		/* M: its G, after kgo_enter_blocking() */
+	struct kgo_g *pinned_g;			/* M: the only G that it may run */
+	struct kgo_p *old_p;			/* L */
+
+	/* M: the task state that belongs to the M and not to a G; see owner.c. */
+	const struct cred *cred;
+	const struct cred __rcu *const *owner_cred;
+	const struct cred *owner_cred_seen;
+	struct mem_cgroup *memcg;
+
+	unsigned int placed_seq;		/* M: rt->hotplug_seq when it set its affinity */
+	unsigned int placed_cpu;		/* M: the CPU that it bound itself to */
+	struct list_head wait_node;		/* L: in rt->idle_ms or rt->returning */
+	struct list_head node;			/* L: in rt->ms */
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	struct irq_work handoff_work;
+	struct preempt_notifier notifier;
+#endif
+};
+
+/* The process that a runtime works for. I; all NULL if none. */
+struct kgo_owner {
+	struct task_struct *task;
+	struct mm_struct *mm;
+	struct mem_cgroup *memcg;
+	int nice;
+};
+
+struct kgo_runtime {
+	/* Read all the time, and written rarely. */
+	struct kgo_p **ps;			/* W: the first @nr_procs are active */
+	struct kgo_p **p_by_index;		/* I */
+	struct kgo_p **p_by_cpu;		/* I: NULL outside @cpus */
+	unsigned int nr_ps;			/* I */
+	unsigned int nr_procs;			/* W */
+	unsigned int stops;			/* L+: requests to keep the world stopped */
+	unsigned int hotplug_seq;		/* A: written by one work item */
+	unsigned int max_threads;		/* I */
+	unsigned int max_goroutines;		/* I */
+	bool bind;				/* I */
+	bool eager_handoff;			/* I */
+	bool randomise;				/* I */
+	bool dying;				/* A: its goroutines have been cancelled */
+	struct kgo_group *root;			/* I */
+	struct kgo_owner owner;
+
+	/* Read by every spawn and wake-up; written as Ms start and stop. */
+	atomic_t nr_spinning ____cacheline_aligned;	/* with one for @wake_pending */
+	unsigned int nr_idle_ps;		/* L+ */
+	unsigned int nr_returning;		/* L+ */
+
+	spinlock_t global_lock ____cacheline_aligned;	/* guards @global */
+	struct kgo_g_list global;		/* its count may be read without the lock */
+
+	spinlock_t lock ____cacheline_aligned;	/* guards what is marked L */
+	struct list_head idle_ps;		/* L */
+	struct list_head idle_ms;		/* L: most recently used first */
+	struct list_head returning;		/* L: pinned Ms whose G needs only a P */
+	struct list_head ms;			/* L: oldest first */
+	unsigned int nr_ms;			/* L */
+	bool wake_pending;			/* L: the next free M is to look for work */
+	bool sysmon_on;				/* L */
+	bool exiting;				/* L: start nothing more */
+	u64 wakeups, handoffs, world_stops, sysmon_ticks, stack_waits;	/* L */
+	struct kgo_g_list starved;		/* L: Gs that wait for memory for a stack */
+
+	struct kgo_depot dead_gs ____cacheline_aligned;
+	struct kgo_depot stacks;
+	atomic_t nr_gs;
+	atomic_t nr_stacks;
+
+	struct mutex resize_lock;		/* serialises changes to the active Ps */
+	unsigned int maxprocs;			/* @resize_lock */
+	wait_queue_head_t stopped;
+	struct hrtimer sysmon;
+	struct delayed_work make_m_work;
+	unsigned int next_m_number;		/* @make_m_work */
+	struct delayed_work trim_work;
+	struct delayed_work hotplug_work;
+	struct list_head node;			/* kgo_runtimes_lock */
+	bool suspended;				/* kgo_runtimes_lock: counted in @stops */
+	struct rcu_head rcu;
+	cpumask_var_t cpus;			/* I */
+	char name[TASK_COMM_LEN];		/* I */
+};
+
+/* Not for interrupts, which may have landed on an M. */
+static __always_inline struct kgo_m *kgo_current_m(void)
+{
+	BUILD_BUG_ON(offsetof(struct kgo_m, hot));
+	return (struct kgo_m *)kgo_task_m(current);
+}
+
+/* The P of @rt that the caller holds, or NULL. Valid until the caller sleeps. */
+static __always_inline struct kgo_p *kgo_current_p(const struct kgo_runtime *rt)
+{
+	const struct kgo_m *m = kgo_current_m();
+
+	return m && in_task() && m->rt == rt ? READ_ONCE(m->p) : NULL;
+}
+
+/* The caller's P, or else the one that suits its CPU. The caller need not hold it. */
+static inline struct kgo_p *kgo_nearest_p(const struct kgo_runtime *rt)
+{
+	struct kgo_p *p = kgo_current_p(rt) ?: rt->p_by_cpu[raw_smp_processor_id()];
+
+	return p && READ_ONCE(p->active) ? p : READ_ONCE(rt->ps[0]);
+}
+
+/* Switch from the running G to its M's stack. The G may come back on another M. */
+static __always_inline void kgo_switch_to_g0(struct kgo_m *m, struct kgo_g *g,
+					     enum kgo_action action)
+{
+	m->action = action;
+	kgo_context_switch(&g->context, &m->g0);
+}
+
+static __always_inline void kgo_set_state(struct kgo_g *g, enum kgo_g_state state)
+{
+	WRITE_ONCE(g->state, state);
+}
+
+/* need_resched(), for a caller that has the task at hand. */
+static __always_inline bool kgo_need_resched(const struct task_struct *task)
+{
+	return READ_ONCE(task->thread_info.flags) & _TIF_NEED_RESCHED;
+}
+
+static inline bool kgo_slice_is_over(const struct kgo_p *p)
+{
+	return READ_ONCE(p->expired_slice) == p->slice;
+}
+
+/* A number below @limit. */
+static inline u32 kgo_random(struct kgo_p *p, u32 limit)
+{
+	p->random = p->random * 1664525 + 1013904223;
+	return reciprocal_scale(p->random, limit);
+}
+
+/* On lockdep kernels, true one time in @odds, to shake out reliance on order. */
+static __always_inline bool kgo_shuffle(struct kgo_p *p, u32 odds)
+{
+	return IS_ENABLED(CONFIG_PROVE_LOCKING) && p && p->rt->randomise && !kgo_random(p, odds);
+}
+
+/* runtime.c */
+extern struct workqueue_struct *kgo_workqueue;
+extern struct workqueue_struct *kgo_freezable_workqueue;
+extern struct list_head kgo_runtimes;
+extern struct mutex kgo_runtimes_lock;
+
+/* schedule.c */
+void kgo_schedule(struct kgo_m *m);
+
+/* m.c */
+int kgo_ms_start(struct kgo_runtime *rt);
+void kgo_ms_stop(struct kgo_runtime *rt);
+void kgo_m_request(struct kgo_runtime *rt);
+bool kgo_m_attend(struct kgo_m *m);
+bool kgo_ms_trim(struct kgo_runtime *rt);
+bool kgo_ms_being_unwound(struct kgo_runtime *rt);
+
+/* blocking.c */
+void kgo_blocking_interrupt(struct kgo_g *g);
+void kgo_blocking_end(struct kgo_m *m, struct kgo_g *g);
+void kgo_blocking_call(struct kgo_m *m, struct kgo_g *g, struct kgo_call call);
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+void kgo_handoff_watch(struct kgo_m *m);
+void kgo_handoff_unwatch(struct kgo_m *m);
+void kgo_handoff_init(void);
+void kgo_handoff_exit(void);
+#else
+static inline void kgo_handoff_watch(struct kgo_m *m) {}
+static inline void kgo_handoff_unwatch(struct kgo_m *m) {}
+static inline void kgo_handoff_init(void) {}
+static inline void kgo_handoff_exit(void) {}
+#endif
+
+/* sysmon.c */
+void kgo_sysmon_init(struct kgo_runtime *rt);
+void kgo_sysmon_start(struct kgo_runtime *rt);
+void kgo_sysmon_retry(struct kgo_g *g);
+
+/* procs.c */
+int kgo_procs_create(struct kgo_runtime *rt, u32 seed);
+int kgo_procs_start(struct kgo_runtime *rt);
+void kgo_procs_resume(struct kgo_runtime *rt);
+void kgo_procs_stop(struct kgo_runtime *rt);
+void kgo_procs_free(struct kgo_runtime *rt);
+int kgo_procs_init(void);
+void kgo_procs_exit(void);
+
+/* trim.c */
+void kgo_trim_init(struct kgo_runtime *rt);
+void kgo_trim_later(struct kgo_runtime *rt);
+void kgo_trim_all(struct kgo_runtime *rt);
+int kgo_shrinker_init(void);
+void kgo_shrinker_exit(void);
+
+#endif /* _KGO_SCHED_SCHED_H */

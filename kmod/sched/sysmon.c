@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The monitor, which ends time slices and rescues work from Ps that do not get
+ * to it. It is a timer interrupt rather than a thread, so that it runs even on
+ * a CPU that a goroutine will not let go of. It stops when all Ps are idle.
+ */
+#include "sched/idle.h"
+
+#define TICK_NS		(2 * NSEC_PER_MSEC)
+#define SLICE_TICKS	5
+/* A P is quick if its Gs run for less than this on average, about an M's wake-up. */
+#define QUICK_RUN_NS	(20 * NSEC_PER_USEC)
+
+static void watch_slice(struct kgo_p *p)
+{
+	u32 slice = READ_ONCE(p->slice);
+
+	/* A G that keeps taking its P back after short blocking calls uses up its slice too. */
+	if (slice != p->seen.slice || !(p->m || p->rt->wake_pending)) {
+		p->seen.slice = slice;
+		p->seen.slice_ticks = 0;
+	} else if (++p->seen.slice_ticks >= SLICE_TICKS) {
+		WRITE_ONCE(p->expired_slice, slice);
+	}
+}
+
+/* Returns whether @p may have work that another P should take. */
+static bool watch_p(struct kgo_p *p)
+{
+	u64 runs = READ_ONCE(p->counters.runs) - p->seen.runs;
+	bool stuck;
+
+	p->seen.runs += runs;
+	watch_slice(p);
+	if (!p->m)
+		return false;
+	if (kgo_p_retake(p->m))
+		return true;
+
+	WRITE_ONCE(p->quick, runs > TICK_NS / QUICK_RUN_NS);
+	/* Pairs with kgo_m_attend(). On every tick, for the sake of RCU. */
+	smp_store_release(&p->m->hot.attention, true);
+
+	/* Busy Ps do not steal, so move its work to where they do look. */
+	stuck = !runs && p->seen.slice_ticks > SLICE_TICKS && p->rt->nr_procs > 1;
+	if (p->closed != stuck)
+		WRITE_ONCE(p->closed, stuck);
+	if (stuck)
+		kgo_p_to_global(p);
+	return !runs;
+}
+
+static enum hrtimer_restart sysmon_tick(struct hrtimer *timer)
+{
+	struct kgo_runtime *rt = container_of(timer, struct kgo_runtime, sysmon);
+	struct llist_node *starved;
+	struct kgo_g *g, *tmp;
+	bool rescue = false;
+	bool busy;
+
+	spin_lock(&rt->lock);
+	rt->sysmon_ticks++;
+	for (unsigned int i = 0; i < rt->nr_procs; i++)
+		rescue |= watch_p(rt->ps[i]);
+	starved = rt->starved.first;
+	kgo_g_list_init(&rt->starved);
+
+	busy = rt->nr_idle_ps != rt->nr_procs && !rt->exiting;
+	rt->sysmon_on = busy;
+	if (busy)
+		hrtimer_forward_now(timer, TICK_NS);
+	spin_unlock(&rt->lock);
+
+	kgo_for_each_g_safe(g, tmp, starved)
+		kgo_ready_remote(g, false);
+	if (rescue)
+		kgo_wake_if_work(rt, true);
+	return busy ? HRTIMER_RESTART : HRTIMER_NORESTART;
+}
+
+void kgo_sysmon_start(struct kgo_runtime *rt)
+{
+	lockdep_assert_held(&rt->lock);
+	if (rt->sysmon_on || rt->exiting)
+		return;
+	rt->sysmon_on = true;
+	hrtimer_start(&rt->sysmon, TICK_NS, HRTIMER_MODE_REL);
+	kgo_trim_later(rt);
+}
+
+/* There is no memory for @g's stack: try again on the next tick. */
+void kgo_sysmon_retry(struct kgo_g *g)
+{
+	struct kgo_runtime *rt = g->rt;
+
+	spin_lock_irq(&rt->lock);
+	kgo_g_list_add(&rt->starved, g);
+	rt->stack_waits++;
+	kgo_sysmon_start(rt);
+	spin_unlock_irq(&rt->lock);
+}
+
+void kgo_sysmon_init(struct kgo_runtime *rt)
+{
+	kgo_g_list_init(&rt->starved);
+	hrtimer_init(&rt->sysmon, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+	rt->sysmon.function = sysmon_tick;
+}

@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sleeping and waking. wait.h states the protocol. */
+#include <linux/sched/signal.h>
+
+#include "sched/group.h"
+#include "sched/idle.h"
+
+static __always_inline void wait_open(struct kgo_wait *wait, const struct kgo_g *g,
+				      unsigned int how)
+{
+	if (g && g->shields)
+		how |= KGO_WAIT_UNCANCELLABLE;
+	wait->winner = NULL;
+	/* Pairs with the claim, which for cancellation is not under any lock of ours. */
+	smp_store_release(&wait->state, how | BIT(KGO_WAIT_OPEN_BIT));
+}
+
+struct kgo_wait *kgo_wait_open(struct kgo_wait *spare, unsigned int how)
+{
+	struct kgo_g *g = kgo_current_g();
+
+	if (g) {
+		wait_open(&g->wait, g, how);
+		return &g->wait;
+	}
+	spare->thread = current;
+	wait_open(spare, kgo_self(), how);
+	return spare;
+}
+
+/*
+ * A goroutine can be woken before it has left its stack. So its M, once it has
+ * switched away, and the waker each set the ARRIVED bit, and the second of them
+ * makes it runnable. Returns the goroutine if that is the caller.
+ */
+static __always_inline struct kgo_g *arrive(struct kgo_wait *wait, int result)
+{
+	struct task_struct *thread = wait->thread;
+
+	wait->result = result;
+	if (unlikely(thread)) {
+		/* The thread can return and exit once it sees the bit. */
+		rcu_read_lock();
+		test_and_set_bit(KGO_WAIT_ARRIVED_BIT, &wait->state);
+		wake_up_process(thread);
+		rcu_read_unlock();
+		return NULL;
+	}
+	/* Pairs with test_and_set_bit() in the scheduler's park(). */
+	if (likely(test_bit_acquire(KGO_WAIT_ARRIVED_BIT, &wait->state)) ||
+	    test_and_set_bit(KGO_WAIT_ARRIVED_BIT, &wait->state))
+		return container_of(wait, struct kgo_g, wait);
+	return NULL;
+}
+
+void kgo_wait_wake(struct kgo_wait *wait, int result)
+{
+	struct kgo_g *g = arrive(wait, result);
+
+	if (g)
+		kgo_ready(g);
+}
+
+void kgo_wait_complete(struct kgo_wait *wait, int result)
+{
+	struct kgo_g *g = arrive(wait, result);
+
+	if (g)
+		kgo_ready_remote(g, false);
+}
+
+/* End @g's wait with @result, if it has one open whose "how" is @how under @mask. */
+bool kgo_wait_interrupt(struct kgo_g *g, unsigned int mask, unsigned int how, int result)
+{
+	const unsigned long open = BIT(KGO_WAIT_OPEN_BIT);
+	unsigned long state = READ_ONCE(g->wait.state);
+
+	do {
+		if ((state & (mask | open)) != (how | open))
+			return false;
+	} while (!try_cmpxchg(&g->wait.state, &state, state & ~open));
+	kgo_wait_wake(&g->wait, result);
+	return true;
+}
+
+/* The caller has set a cancellation flag that @g will see, and made a full barrier. */
+void kgo_wait_cancel(struct kgo_g *g)
+{
+	if (!kgo_wait_interrupt(g, KGO_WAIT_UNCANCELLABLE, 0, -ECANCELED))
+		kgo_blocking_interrupt(g);
+}
+
+static ktime_t deadline_fire(struct kgo_alarm *alarm, ktime_t now)
+{
+	struct kgo_g *g = container_of(alarm, struct kgo_g, deadline);
+
+	if (kgo_wait_claim(&g->wait) && arrive(&g->wait, -ETIMEDOUT))
+		kgo_ready_remote(g, true);
+	return 0;
+}
+
+void kgo_wait_init(struct kgo_g *g)
+{
+	g->wait.waiter.wait = &g->wait;
+	kgo_alarm_init(&g->deadline, deadline_fire);
+}
+
+/* Whether cancellation came too early to find @g's wait open. */
+static __always_inline bool missed_cancellation(struct kgo_g *g)
+{
+	if (READ_ONCE(g->wait.state) & KGO_WAIT_UNCANCELLABLE)
+		return false;
+	if (unlikely(!(g->extras & KGO_G_ENLISTED)))
+		kgo_group_enlist(g);
+	/* Pairs with the barrier before kgo_wait_cancel(). */
+	smp_mb();
+	return kgo_g_cancelled(g);
+}
+
+/* Park a goroutine that has never run. It stops the alarm when it first does. */
+void kgo_wait_before_start(struct kgo_g *g, ktime_t start_at)
+{
+	g->p = kgo_nearest_p(g->rt);
+	g->extras |= KGO_G_DELAYED;
+	kgo_set_state(g, KGO_G_WAITING);
+	wait_open(&g->wait, g, KGO_WAIT_SLEEP);
+	kgo_alarm_start(&g->deadline, g->rt, start_at);
+	if (missed_cancellation(g))
+		kgo_wait_cancel(g);
+	if (test_and_set_bit(KGO_WAIT_ARRIVED_BIT, &g->wait.state))
+		kgo_ready(g);
+}
+
+static __always_inline int g_sleep(struct kgo_m *m, struct kgo_g *g, ktime_t deadline)
+{
+	if (unlikely(missed_cancellation(g)) && kgo_wait_claim(&g->wait))
+		return -ECANCELED;
+	if (deadline != KGO_FOREVER) {
+		if (deadline <= ktime_get() && kgo_wait_claim(&g->wait))
+			return -ETIMEDOUT;
+		kgo_alarm_start(&g->deadline, g->rt, deadline);
+	}
+	kgo_switch_to_g0(m, g, KGO_PARK);
+	if (g->deadline.base)
+		kgo_alarm_stop(&g->deadline);
+	return g->wait.result;
+}
+
+static noinline int thread_sleep(struct kgo_wait *wait, ktime_t deadline)
+{
+	unsigned int state = READ_ONCE(wait->state) & KGO_WAIT_UNCANCELLABLE ?
+			     TASK_IDLE : TASK_INTERRUPTIBLE;
+	int err = 0;
+
+	for (;;) {
+		set_current_state(state);
+		/* Pairs with test_and_set_bit() in arrive(). */
+		if (test_bit_acquire(KGO_WAIT_ARRIVED_BIT, &wait->state)) {
+			err = wait->result;
+			break;
+		}
+		if (signal_pending_state(state, current))
+			err = kgo_self() ? -ECANCELED : -EINTR;
+		if (err) {
+			if (kgo_wait_claim(wait))
+				break;
+			/* Someone else won, and is about to wake us. */
+			state = TASK_UNINTERRUPTIBLE;
+			deadline = KGO_FOREVER;
+			err = 0;
+		} else if (deadline == KGO_FOREVER) {
+			schedule();
+		} else if (deadline <= 0 || !schedule_hrtimeout(&deadline, HRTIMER_MODE_ABS)) {
+			err = -ETIMEDOUT;
+		}
+	}
+	__set_current_state(TASK_RUNNING);
+	return err;
+}
+
+int kgo_wait_sleep(struct kgo_wait *wait, ktime_t deadline)
+{
+	if (unlikely(wait->thread))
+		return thread_sleep(wait, deadline);
+	return g_sleep(kgo_current_m(), container_of(wait, struct kgo_g, wait), deadline);
+}
+
+static __always_inline void enqueue(struct kgo_wait *wait, struct list_head *waiters,
+				    spinlock_t *lock, void *data, unsigned int how)
+{
+	wait->waiter.data = data;
+	/* The tail of a list that begins after the head is the front. */
+	kgo_waiter_add(&wait->waiter, how & KGO_WAIT_FRONT ? waiters->next : waiters, lock);
+}
+
+/* Apart, to keep a struct kgo_wait out of goroutines' frames. */
+static noinline int thread_wait_on(struct list_head *waiters, spinlock_t *lock,
+				   unsigned long irq_flags, void *data, unsigned int how,
+				   ktime_t deadline) __releases(lock)
+{
+	struct kgo_wait wait;
+	int result;
+
+	wait.waiter.wait = kgo_wait_open(&wait, how);
+	enqueue(&wait, waiters, lock, data, how);
+	spin_unlock_irqrestore(lock, irq_flags);
+	result = thread_sleep(&wait, deadline);
+	kgo_waiter_remove(&wait.waiter);
+	return result;
+}
+
+int kgo_wait_on(struct list_head *waiters, spinlock_t *lock, unsigned long irq_flags,
+		void *data, unsigned int how, ktime_t deadline) __releases(lock)
+{
+	struct kgo_m *m = kgo_current_m();
+	struct kgo_g *g;
+	int result;
+
+	/* This case is for interrupts too. */
+	if (unlikely(deadline == KGO_NOW)) {
+		spin_unlock_irqrestore(lock, irq_flags);
+		return -ETIMEDOUT;
+	}
+	g = m ? m->hot.g : NULL;
+	if (unlikely(!g))
+		return thread_wait_on(waiters, lock, irq_flags, data, how, deadline);
+
+	wait_open(&g->wait, g, how);
+	enqueue(&g->wait, waiters, lock, data, how);
+	spin_unlock_irqrestore(lock, irq_flags);
+	result = g_sleep(m, g, deadline);
+	if (unlikely(READ_ONCE(g->wait.waiter.lock)))
+		kgo_waiter_remove(&g->wait.waiter);
+	return result;
+}
+
+/*
+ * Interrupts are off from taking the pointer until the unlock, so that
+ * kgo_waiters_flush() can spin for this from any context.
+ */
+void kgo_waiter_remove(struct kgo_waiter *waiter)
+{
+	unsigned long flags;
+	spinlock_t *lock;
+
+	/* Pairs with xchg() in evict(), after which it does not touch the waiter. */
+	if (!smp_load_acquire(&waiter->lock))
+		return;
+	local_irq_save(flags);
+	lock = xchg(&waiter->lock, NULL);
+	if (lock) {
+		spin_lock(lock);
+		list_del(&waiter->node);
+		spin_unlock(lock);
+	}
+	local_irq_restore(flags);
+}
+
+/* Unlink a waiter that lost, unless its sleeper is already on the way to do so. */
+static void evict(struct kgo_waiter *waiter)
+{
+	struct list_head *prev = waiter->node.prev;
+
+	/* The waiter can be gone right after the xchg, so this has to come first. */
+	list_del(&waiter->node);
+	if (!xchg(&waiter->lock, NULL))
+		list_add(&waiter->node, prev);
+}
+
+/* Evicting the losers keeps many wake-ups after a mass cancellation linear. */
+struct kgo_waiter *kgo_waiters_claim_slow(struct list_head *waiters)
+{
+	struct kgo_waiter *waiter, *next;
+
+	list_for_each_entry_safe(waiter, next, waiters, node) {
+		if (kgo_waiter_claim(waiter))
+			return waiter;
+		evict(waiter);
+	}
+	return NULL;
+}
+
+void kgo_waiters_wake_all(struct list_head *waiters, int result)
+{
+	struct kgo_waiter *waiter;
+
+	while ((waiter = kgo_waiters_claim(waiters)))
+		kgo_wait_wake(waiter->wait, result);
+}
+
+void kgo_waiters_flush(struct list_head *waiters, spinlock_t *lock, int result)
+{
+	for (;;) {
+		struct kgo_waiter *waiter;
+		unsigned long flags;
+		bool empty;
+
+		spin_lock_irqsave(lock, flags);
+		waiter = kgo_waiters_claim(waiters);
+		empty = list_empty(waiters);
+		spin_unlock_irqrestore(lock, flags);
+		if (waiter)
+			kgo_wait_wake(waiter->wait, result);
+		if (empty)
+			return;
+		cpu_relax();
+	}
+}
