@@ -47,6 +47,8 @@ struct bench_group {
 };
 
 extern const struct bench_group bench_kthread;
+extern const struct bench_group bench_sched;
+extern const struct bench_group bench_sched_compact;
 extern const struct bench_group bench_workqueue;
 
 #endif /* KGO_BENCH_H */

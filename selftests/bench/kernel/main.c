@@ -19,6 +19,8 @@
 static const struct bench_group *const groups[] = {
 	&bench_workqueue,
 	&bench_kthread,
+	&bench_sched,
+	&bench_sched_compact,
 	NULL
 };
 
