@@ -92,7 +92,7 @@ make_debug()
 	lost=$(grep -vxFf build/.config options) && die "Kconfig dropped:" $'\n'"$lost"
 
 	make -C build -j"$(nproc)" | while read -r line; do
-		((++step % 100)) || say "step $step of about 2300: $line"
+		((++step % 100)) || say "step $step of about 2400: $line"
 	done
 	make -sC build INSTALL_MOD_PATH="$PWD" modules_install
 	cp build/arch/x86/boot/bzImage image
