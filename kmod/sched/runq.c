@@ -2,60 +2,60 @@
 /* Moving goroutines between queues. */
 #include "sched/runq.h"
 
-void kgo_global_put(struct kgo_runtime *rt, struct kgo_g *g)
+void kgo_global_init(struct kgo_global *global)
 {
-	unsigned long flags;
-
-	spin_lock_irqsave(&rt->global_lock, flags);
-	kgo_g_list_add(&rt->global, g);
-	spin_unlock_irqrestore(&rt->global_lock, flags);
+	spin_lock_init(&global->lock);
+	global->tail = &global->first;
 }
 
 void kgo_global_put_list(struct kgo_runtime *rt, const struct kgo_g_list *list)
 {
-	unsigned long flags;
+	if (list->count)
+		kgo_global_append(&rt->global, list->first, list->tail, list->count);
+}
 
-	if (!list->count)
-		return;
-	spin_lock_irqsave(&rt->global_lock, flags);
-	*rt->global.tail = list->first;
-	rt->global.tail = list->tail;
-	WRITE_ONCE(rt->global.count, rt->global.count + list->count);
-	spin_unlock_irqrestore(&rt->global_lock, flags);
+/* Its producer may be between its two steps, but is not preemptible there. */
+static __always_inline struct llist_node *follow(struct llist_node **link)
+{
+	/* Pairs with the release in kgo_global_append(). */
+	return smp_cond_load_acquire(link, VAL);
 }
 
 /*
  * Take @p's share of the global queue, but at most @max. Returns the first, and
- * puts the rest in the ring, which must have room. Interrupts must be on.
+ * puts the rest in the ring, which must have room.
  */
 struct kgo_g *kgo_global_get(struct kgo_p *p, unsigned int max)
 {
-	struct kgo_runtime *rt = p->rt;
-	struct llist_node *first, *node;
-	unsigned int count, taken;
+	struct kgo_global *global = &p->rt->global;
+	struct llist_node *first = NULL, *last;
+	unsigned int count;
 	u32 tail = p->tail;
 
-	spin_lock_irq(&rt->global_lock);
-	first = rt->global.first;
-	if (!first) {
-		spin_unlock_irq(&rt->global_lock);
-		return NULL;
+	spin_lock(&global->lock);
+	count = atomic_read(&global->count);
+	if (unlikely(!count))
+		goto unlock;
+	count = min3(count, count / p->rt->nr_procs + 1, max);
+	p->counters.global_gets += count;
+
+	first = follow(&global->first);
+	last = first;
+	for (unsigned int i = 1; i < count; i++) {
+		last = follow(&last->next);
+		WRITE_ONCE(p->slots[tail++ % KGO_RUNQ_SLOTS], kgo_link_to_g(last));
 	}
-	count = rt->global.count;
-	taken = min3(count, count / rt->nr_procs + 1, max);
-	node = first->next;
-	for (unsigned int i = 1; i < taken; i++, node = node->next)
-		WRITE_ONCE(p->slots[tail++ % KGO_RUNQ_SLOTS], kgo_link_to_g(node));
-	rt->global.first = node;
-	if (!node)
-		rt->global.tail = &rt->global.first;
+	WRITE_ONCE(global->first, NULL);
+	if (READ_ONCE(last->next) ||
+	    cmpxchg(&global->tail, &last->next, &global->first) != &last->next)
+		WRITE_ONCE(global->first, follow(&last->next));
+
 	/* Pairs with consumers' acquire load of the tail. */
 	smp_store_release(&p->tail, tail);
-	WRITE_ONCE(rt->global.count, count - taken);
-	spin_unlock_irq(&rt->global_lock);
-
-	p->counters.global_gets += taken;
-	return kgo_link_to_g(first);
+	atomic_sub(count, &global->count);
+unlock:
+	spin_unlock(&global->lock);
+	return first ? kgo_link_to_g(first) : NULL;
 }
 
 /* The ring was full: move its older half, and @g, to the global queue. */

@@ -17,7 +17,7 @@ static inline void kgo_g_list_init(struct kgo_g_list *list)
 {
 	list->first = NULL;
 	list->tail = &list->first;
-	WRITE_ONCE(list->count, 0);
+	list->count = 0;
 }
 
 static inline void kgo_g_list_add(struct kgo_g_list *list, struct kgo_g *g)
@@ -25,19 +25,39 @@ static inline void kgo_g_list_add(struct kgo_g_list *list, struct kgo_g *g)
 	g->link.next = NULL;
 	*list->tail = &g->link;
 	list->tail = &g->link.next;
-	WRITE_ONCE(list->count, list->count + 1);
+	list->count++;
 }
 
 #define kgo_link_to_g(node) llist_entry(node, struct kgo_g, link)
 #define kgo_for_each_g_safe(g, tmp, first) llist_for_each_entry_safe(g, tmp, first, link)
 
-void kgo_global_put(struct kgo_runtime *rt, struct kgo_g *g);
+void kgo_global_init(struct kgo_global *global);
 void kgo_global_put_list(struct kgo_runtime *rt, const struct kgo_g_list *list);
 struct kgo_g *kgo_global_get(struct kgo_p *p, unsigned int max);
 
+/* Add a chain that ends in a NULL at @last_link. Takes no lock; any context. */
+static __always_inline void kgo_global_append(struct kgo_global *global, struct llist_node *first,
+					      struct llist_node **last_link, unsigned int count)
+{
+	struct llist_node **link;
+
+	preempt_disable();
+	link = xchg(&global->tail, last_link);
+	/* Pairs with follow(). */
+	smp_store_release(link, first);
+	atomic_add(count, &global->count);
+	preempt_enable();
+}
+
+static __always_inline void kgo_global_put(struct kgo_runtime *rt, struct kgo_g *g)
+{
+	g->link.next = NULL;
+	kgo_global_append(&rt->global, &g->link, &g->link.next, 1);
+}
+
 static inline bool kgo_global_empty(const struct kgo_runtime *rt)
 {
-	return !READ_ONCE(rt->global.count);
+	return !atomic_read(&rt->global.count);
 }
 
 void kgo_runq_overflow(struct kgo_p *p, struct kgo_g *g);

@@ -98,8 +98,7 @@ static void configure(struct kgo_runtime *rt, const struct kgo_runtime_opts *opt
 	rt->randomise = !opts->strict_order;
 
 	spin_lock_init(&rt->lock);
-	spin_lock_init(&rt->global_lock);
-	kgo_g_list_init(&rt->global);
+	kgo_global_init(&rt->global);
 	INIT_LIST_HEAD(&rt->idle_ms);
 	INIT_LIST_HEAD(&rt->returning);
 	INIT_LIST_HEAD(&rt->ms);

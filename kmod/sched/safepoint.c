@@ -14,7 +14,7 @@ static __always_inline bool in_atomic_context(void)
 	return preempt_count() || irqs_disabled() || rcu_preempt_depth();
 }
 
-static int cancellation(const struct kgo_g *g)
+static __always_inline int cancellation(const struct kgo_g *g)
 {
 	return kgo_g_cancelled(g) && !g->shields ? -ECANCELED : 0;
 }
@@ -85,38 +85,47 @@ int kgo_check(void)
 }
 EXPORT_SYMBOL_GPL(kgo_check);
 
-static __always_inline int safe_point(void)
+/* The caller's M, if it is running a G for which a safe point has nothing to do. */
+static __always_inline struct kgo_m *quiet_m(void)
 {
 	const struct task_struct *task = current;
-	const struct kgo_m *m = (const struct kgo_m *)kgo_task_m(task);
+	struct kgo_m *m = (struct kgo_m *)kgo_task_m(task);
 
-	if (likely(m && all_quiet(task, m) && !irqs_disabled() && !rcu_preempt_depth() &&
-		   !kgo_owner_creds_changed(m)))
-		return 0;
-	return safe_point_slow();
+	if (likely(m && all_quiet(task, m) && !rcu_preempt_depth() &&
+		   !kgo_owner_creds_changed(m) && !irqs_disabled()))
+		return m;
+	return NULL;
 }
 
 int kgo_safe_point(void)
 {
-	return safe_point();
+	return likely(quiet_m()) ? 0 : safe_point_slow();
+}
+
+static __always_inline int yield_g(struct kgo_m *m)
+{
+	const struct kgo_p *p = READ_ONCE(m->p);
+	struct kgo_g *g = m->hot.g;
+
+	/* With nobody to give way to, it would come straight back through shared memory. */
+	if (kgo_global_empty(m->rt) && p && !kgo_p_has_work(p) && !READ_ONCE(m->rt->nr_returning))
+		return 0;
+	kgo_switch_to_g0(m, g, KGO_YIELD);
+	return cancellation(g);
+}
+
+static noinline int yield_slow(void)
+{
+	int err = safe_point_slow();
+
+	return err || !kgo_current_g() ? err : yield_g(kgo_current_m());
 }
 
 int kgo_yield(void)
 {
-	int err = safe_point();
-	struct kgo_m *m = kgo_current_m();
-	struct kgo_g *g = m ? m->hot.g : NULL;
-	struct kgo_p *p;
+	struct kgo_m *m = quiet_m();
 
-	if (unlikely(err || !g))
-		return err;
-
-	/* With nobody to give way to, it would come straight back through a shared lock. */
-	p = READ_ONCE(m->p);
-	if (p && kgo_global_empty(m->rt) && !kgo_p_has_work(p) && !READ_ONCE(m->rt->nr_returning))
-		return 0;
-	kgo_switch_to_g0(m, g, KGO_YIELD);
-	return cancellation(g);
+	return likely(m) ? yield_g(m) : yield_slow();
 }
 EXPORT_SYMBOL_GPL(kgo_yield);
 

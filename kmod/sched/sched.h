@@ -141,6 +141,14 @@ struct kgo_owner {
 	int nice;
 };
 
+/* The global queue. Producers swap the tail and then link to what it was. */
+struct kgo_global {
+	struct llist_node *first;
+	struct llist_node **tail;
+	atomic_t count;		/* raised once linked; lowered under @lock */
+	spinlock_t lock;	/* serialises consumers, which are Ms in task context */
+};
+
 struct kgo_runtime {
 	/* Read all the time, and written rarely. */
 	struct kgo_p **ps;			/* W: the first @nr_procs are active */
@@ -164,8 +172,7 @@ struct kgo_runtime {
 	unsigned int nr_idle_ps;		/* L+ */
 	unsigned int nr_returning;		/* L+ */
 
-	spinlock_t global_lock ____cacheline_aligned;	/* guards @global */
-	struct kgo_g_list global;		/* its count may be read without the lock */
+	struct kgo_global global ____cacheline_aligned;
 
 	spinlock_t lock ____cacheline_aligned;	/* guards what is marked L */
 	struct list_head idle_ps;		/* L */

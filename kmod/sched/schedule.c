@@ -306,6 +306,12 @@ static __always_inline bool enter_stack(struct kgo_m *m, struct kgo_g *g)
 	return false;
 }
 
+static __always_inline void leave_stack(struct kgo_g *g)
+{
+	if (g->compact)
+		kgo_home_release(g->home);
+}
+
 static __always_inline void account(struct kgo_p *p, struct kgo_g *g)
 {
 	WRITE_ONCE(p->counters.runs, p->counters.runs + 1);
@@ -337,18 +343,17 @@ static __always_inline struct kgo_g *run(struct kgo_m *m, struct kgo_g *g)
 	kgo_context_switch(&m->g0, &g->context);
 	m->hot.g = NULL;
 
-	if (m->action == KGO_EXIT) {
-		finish(m, g);
-		return NULL;
-	}
-	if (unlikely(m->action == KGO_CALL))
-		return call_on_g0(m, g) ? g : NULL;
-	if (g->compact)
-		kgo_home_release(g->home);
-	if (m->action == KGO_PARK)
-		park(m, g);
-	else
+	if (m->action == KGO_YIELD) {
+		leave_stack(g);
 		yield_to_others(m, g);
+	} else if (m->action == KGO_PARK) {
+		leave_stack(g);
+		park(m, g);
+	} else if (likely(m->action == KGO_EXIT)) {
+		finish(m, g);
+	} else if (call_on_g0(m, g)) {
+		return g;
+	}
 	return NULL;
 }
 
@@ -358,7 +363,7 @@ void kgo_schedule(struct kgo_m *m)
 
 	for (;;) {
 		/* An M that has no P always has the flag set. */
-		if (likely(!g && !READ_ONCE(m->hot.attention) && !kgo_need_resched(m->task)))
+		if (likely(!g && !READ_ONCE(m->hot.attention)))
 			g = pick(m, m->p);
 
 		if (unlikely(!g) && m->pinned_g) {

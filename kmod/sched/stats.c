@@ -50,7 +50,7 @@ void kgo_runtime_stats(struct kgo_runtime *rt, struct kgo_runtime_stats *stats)
 		.idle_procs = rt->nr_idle_ps,
 		.threads = rt->nr_ms,
 		.spinning = atomic_read(&rt->nr_spinning),
-		.global_queued = READ_ONCE(rt->global.count),
+		.global_queued = atomic_read(&rt->global.count),
 		.goroutines = atomic_read(&rt->nr_gs),
 		.stacks = atomic_read(&rt->nr_stacks),
 	};
