@@ -4,11 +4,16 @@
 #define _KGO_ARCH_X86_H
 
 #include <linux/linkage.h>
-#include <asm/switch_to.h>
+#include <asm/asm.h>
 
 #include "compat.h"
 
-asmlinkage void kgo_x86_switch(void **save_sp, void *const *load_sp);
+/* What a suspended context's stack pointer points at. */
+struct kgo_switch_frame {
+	unsigned long bp;
+	unsigned long ret_addr;
+};
+
 asmlinkage void kgo_x86_stack_end(void);
 
 /* Where a stack's frames begin. As on a task's stack, a pt_regs lies above. */
@@ -22,7 +27,7 @@ static __always_inline void kgo_context_init(struct kgo_context *context, void *
 					     void (*entry)(void))
 {
 	unsigned long *return_address = kgo_stack_top(stack) - sizeof(long);
-	struct inactive_task_frame *frame = (struct inactive_task_frame *)return_address - 1;
+	struct kgo_switch_frame *frame = (struct kgo_switch_frame *)return_address - 1;
 
 	*return_address = (unsigned long)kgo_x86_stack_end;
 	frame->ret_addr = (unsigned long)entry;
@@ -33,9 +38,16 @@ static __always_inline void kgo_context_init(struct kgo_context *context, void *
 
 static __always_inline void kgo_arch_switch(void **save_sp, const struct kgo_context *to)
 {
+	void *const *load_sp = &to->sp;
+
 	/* An oops rewinds to this address, which must not be another goroutine's. */
 	kgo_set_top_of_stack((unsigned long)to->stack + THREAD_SIZE - TOP_OF_KERNEL_STACK_PADDING);
-	kgo_x86_switch(save_sp, &to->sp);
+	/* As clobbers, registers are saved once by the caller's prologue, not here again. */
+	asm volatile("call kgo_x86_switch"
+		     : "+D" (save_sp), "+S" (load_sp), ASM_CALL_CONSTRAINT
+		     :
+		     : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
+		       "r15", "cc", "memory");
 }
 
 #endif /* _KGO_ARCH_X86_H */

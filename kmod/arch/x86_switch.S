@@ -8,27 +8,13 @@
 	.text
 
 /*
- * void kgo_x86_switch(void **save_sp, void *const *load_sp)
- *
- * The saved registers form a struct inactive_task_frame, so that the kernel's
- * unwinder can start from a parked goroutine.
+ * Save the stack pointer at %rdi, and load it from %rsi. Every register but
+ * %rbp is lost; see kgo_arch_switch().
  */
 SYM_FUNC_START(kgo_x86_switch)
 	pushq	%rbp
-	pushq	%rbx
-	pushq	%r12
-	pushq	%r13
-	pushq	%r14
-	pushq	%r15
-
 	movq	%rsp, (%rdi)
 	movq	(%rsi), %rsp
-
-	popq	%r15
-	popq	%r14
-	popq	%r13
-	popq	%r12
-	popq	%rbx
 	popq	%rbp
 	RET
 SYM_FUNC_END(kgo_x86_switch)

@@ -100,7 +100,7 @@ long kgo_call_blocking(kgo_fn_t fn, void *arg)
 
 	if (g->compact) {
 		m->call = &call;
-		kgo_switch_to_g0(m, g, KGO_CALL);
+		kgo_switch_to_g0(m, KGO_CALL);
 		return g->call_result;
 	}
 	begin_blocking(m, g);

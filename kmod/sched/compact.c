@@ -144,28 +144,20 @@ bool kgo_home_settle(struct kgo_m *m, struct kgo_g *g, void (*entry)(void))
 			return false;
 	}
 	home->users++;
-	home->resident = g;
-	g->home = home;
+	kgo_home_occupy(home, g);
 	kgo_context_init(&g->context, home->stack, entry);
 	return true;
 }
 
-/* @g has returned: give up its place in its home, and release that. */
-void kgo_home_move_out(struct kgo_g *g)
+/* A G that has returned gives up its place in @home, and releases that. */
+void kgo_home_move_out(struct kgo_home *home)
 {
-	struct kgo_home *home = g->home;
 	struct kgo_homes *homes = home->set;
 
 	kgo_stack_unpoison(home->stack);
-	home->resident = NULL;
 	if (!--home->users && !test_bit(home - homes->home, homes->vacant))
 		set_bit(home - homes->home, homes->vacant);
 	kgo_home_release(home);
-	if (g->saved) {
-		kfree(g->saved);
-		g->saved = NULL;
-		g->saved_size = 0;
-	}
 }
 
 /* Return the stacks of unused homes to the depot. The caller need not hold @p. */

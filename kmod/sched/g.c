@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The goroutine as an object: its memory, its references, and its end. */
-#include <linux/kprobes.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
@@ -79,28 +78,11 @@ void *kgo_scratch_grow(struct kgo_g *g, size_t size)
 	return scratch;
 }
 
-static noinline bool start_time_came(struct kgo_g *g)
+bool kgo_g_start_time_came(struct kgo_g *g)
 {
 	kgo_alarm_stop(&g->deadline);
 	return g->wait.result == -ETIMEDOUT && !kgo_g_cancelled(g);
 }
-
-/* The first function on every goroutine's stack. */
-void kgo_g_main(void)
-{
-	struct kgo_g *g;
-
-	kgo_context_begin(NULL);
-	g = kgo_current_m()->hot.g;
-	if (unlikely(g->extras & KGO_G_DELAYED) && !start_time_came(g))
-		g->result = -ECANCELED;
-	else
-		g->result = g->fn(g->arg);
-	kgo_switch_to_g0(kgo_current_m(), g, KGO_EXIT);
-	BUG();
-}
-/* It never returns, so a return probe on it would never be given back. */
-NOKPROBE_SYMBOL(kgo_g_main);
 
 static noinline void drop_extras(struct kgo_g *g)
 {
@@ -133,7 +115,7 @@ static noinline bool announce_death(struct kgo_g *g)
 	return false;
 }
 
-/* On the M's stack, once @g has returned and given up its own. May sleep. */
+/* Once @g has returned, and no longer owns a stack. May sleep. */
 void kgo_g_finish(struct kgo_m *m, struct kgo_g *g)
 {
 	struct kgo_group *group = g->group;

@@ -83,4 +83,10 @@ void kgo_wait_cancel(struct kgo_g *g);
 void kgo_wait_init(struct kgo_g *g);
 void kgo_wait_before_start(struct kgo_g *g, ktime_t start_at);
 
+/* What a safe point returns. */
+static __always_inline int kgo_g_cancellation(const struct kgo_g *g)
+{
+	return kgo_g_cancelled(g) && !g->shields ? -ECANCELED : 0;
+}
+
 #endif /* _KGO_SCHED_GROUP_H */

@@ -4,7 +4,7 @@
 
 void kgo_global_init(struct kgo_global *global)
 {
-	spin_lock_init(&global->lock);
+	global->lock = (arch_spinlock_t)__ARCH_SPIN_LOCK_UNLOCKED;
 	global->tail = &global->first;
 }
 
@@ -12,50 +12,6 @@ void kgo_global_put_list(struct kgo_runtime *rt, const struct kgo_g_list *list)
 {
 	if (list->count)
 		kgo_global_append(&rt->global, list->first, list->tail, list->count);
-}
-
-/* Its producer may be between its two steps, but is not preemptible there. */
-static __always_inline struct llist_node *follow(struct llist_node **link)
-{
-	/* Pairs with the release in kgo_global_append(). */
-	return smp_cond_load_acquire(link, VAL);
-}
-
-/*
- * Take @p's share of the global queue, but at most @max. Returns the first, and
- * puts the rest in the ring, which must have room.
- */
-struct kgo_g *kgo_global_get(struct kgo_p *p, unsigned int max)
-{
-	struct kgo_global *global = &p->rt->global;
-	struct llist_node *first = NULL, *last;
-	unsigned int count;
-	u32 tail = p->tail;
-
-	spin_lock(&global->lock);
-	count = atomic_read(&global->count);
-	if (unlikely(!count))
-		goto unlock;
-	count = min3(count, count / p->rt->nr_procs + 1, max);
-	p->counters.global_gets += count;
-
-	first = follow(&global->first);
-	last = first;
-	for (unsigned int i = 1; i < count; i++) {
-		last = follow(&last->next);
-		WRITE_ONCE(p->slots[tail++ % KGO_RUNQ_SLOTS], kgo_link_to_g(last));
-	}
-	WRITE_ONCE(global->first, NULL);
-	if (READ_ONCE(last->next) ||
-	    cmpxchg(&global->tail, &last->next, &global->first) != &last->next)
-		WRITE_ONCE(global->first, follow(&last->next));
-
-	/* Pairs with consumers' acquire load of the tail. */
-	smp_store_release(&p->tail, tail);
-	atomic_sub(count, &global->count);
-unlock:
-	spin_unlock(&global->lock);
-	return first ? kgo_link_to_g(first) : NULL;
 }
 
 /* The ring was full: move its older half, and @g, to the global queue. */

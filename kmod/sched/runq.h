@@ -33,7 +33,6 @@ static inline void kgo_g_list_add(struct kgo_g_list *list, struct kgo_g *g)
 
 void kgo_global_init(struct kgo_global *global);
 void kgo_global_put_list(struct kgo_runtime *rt, const struct kgo_g_list *list);
-struct kgo_g *kgo_global_get(struct kgo_p *p, unsigned int max);
 
 /* Add a chain that ends in a NULL at @last_link. Takes no lock; any context. */
 static __always_inline void kgo_global_append(struct kgo_global *global, struct llist_node *first,
@@ -43,7 +42,7 @@ static __always_inline void kgo_global_append(struct kgo_global *global, struct 
 
 	preempt_disable();
 	link = xchg(&global->tail, last_link);
-	/* Pairs with follow(). */
+	/* Pairs with kgo_global_follow(). */
 	smp_store_release(link, first);
 	atomic_add(count, &global->count);
 	preempt_enable();
@@ -58,6 +57,54 @@ static __always_inline void kgo_global_put(struct kgo_runtime *rt, struct kgo_g 
 static inline bool kgo_global_empty(const struct kgo_runtime *rt)
 {
 	return !atomic_read(&rt->global.count);
+}
+
+/* Its producer may be between its two steps, but is not preemptible there. */
+static __always_inline struct llist_node *kgo_global_follow(struct llist_node **link)
+{
+	/* Pairs with the release in kgo_global_append(). */
+	return smp_cond_load_acquire(link, VAL);
+}
+
+/*
+ * Take @p's share of the global queue, but at most @max. Returns the first, and
+ * puts the rest in the ring, which must have room.
+ */
+static __always_inline struct kgo_g *kgo_global_get(struct kgo_p *p, unsigned int max)
+{
+	struct kgo_global *global = &p->rt->global;
+	struct llist_node *first = NULL, *last;
+	unsigned int count;
+	u32 tail = p->tail;
+
+	preempt_disable();
+	arch_spin_lock(&global->lock);
+	count = atomic_read(&global->count);
+	if (unlikely(!count))
+		goto unlock;
+
+	first = kgo_global_follow(&global->first);
+	last = first;
+	if (count > 1) {
+		count = min3(count, count / p->rt->nr_procs + 1, max);
+		for (unsigned int i = 1; i < count; i++) {
+			last = kgo_global_follow(&last->next);
+			WRITE_ONCE(p->slots[tail++ % KGO_RUNQ_SLOTS], kgo_link_to_g(last));
+		}
+	}
+	WRITE_ONCE(global->first, NULL);
+	if (READ_ONCE(last->next) ||
+	    cmpxchg(&global->tail, &last->next, &global->first) != &last->next)
+		WRITE_ONCE(global->first, kgo_global_follow(&last->next));
+
+	/* Pairs with consumers' acquire load of the tail. */
+	smp_store_release(&p->tail, tail);
+	p->counters.global_gets += count;
+	atomic_sub(count, &global->count);
+unlock:
+	arch_spin_unlock(&global->lock);
+	preempt_enable();
+	return first ? kgo_link_to_g(first) : NULL;
 }
 
 void kgo_runq_overflow(struct kgo_p *p, struct kgo_g *g);

@@ -14,11 +14,6 @@ static __always_inline bool in_atomic_context(void)
 	return preempt_count() || irqs_disabled() || rcu_preempt_depth();
 }
 
-static __always_inline int cancellation(const struct kgo_g *g)
-{
-	return kgo_g_cancelled(g) && !g->shields ? -ECANCELED : 0;
-}
-
 /* Park, unless signal @bit is @wanted. Whoever changes the bit calls wake_for(). */
 static int wait_for(struct kgo_g *g, int bit, bool wanted, enum kgo_wait_reason reason,
 		    ktime_t deadline)
@@ -49,7 +44,7 @@ static noinline int safe_point_slow(void)
 	if (!g) {
 		cond_resched();
 		g = kgo_self();
-		return g ? cancellation(g) : 0;
+		return g ? kgo_g_cancellation(g) : 0;
 	}
 
 	if (kgo_owner_creds_changed(m))
@@ -57,13 +52,13 @@ static noinline int safe_point_slow(void)
 	if (kgo_m_attend(m) && !kgo_slice_is_over(m->p) && !kgo_shuffle(m->p, 32))
 		kgo_set_state(g, KGO_G_RUNNING);
 	else
-		kgo_switch_to_g0(m, g, KGO_YIELD);
+		kgo_switch_to_g0(m, KGO_YIELD);
 
 	/* A shielded G is cleaning up, and cancellation could not end its wait. */
 	while (test_bit(KGO_G_SUSPENDED, &g->signals) && !g->locks_held && !g->shields &&
 	       !kgo_g_cancelled(g))
 		wait_for(g, KGO_G_SUSPENDED, false, KGO_WAIT_SUSPENDED, KGO_FOREVER);
-	return cancellation(g);
+	return kgo_g_cancellation(g);
 }
 
 static __always_inline bool all_quiet(const struct task_struct *task, const struct kgo_m *m)
@@ -102,30 +97,18 @@ int kgo_safe_point(void)
 	return likely(quiet_m()) ? 0 : safe_point_slow();
 }
 
-static __always_inline int yield_g(struct kgo_m *m)
-{
-	const struct kgo_p *p = READ_ONCE(m->p);
-	struct kgo_g *g = m->hot.g;
-
-	/* With nobody to give way to, it would come straight back through shared memory. */
-	if (kgo_global_empty(m->rt) && p && !kgo_p_has_work(p) && !READ_ONCE(m->rt->nr_returning))
-		return 0;
-	kgo_switch_to_g0(m, g, KGO_YIELD);
-	return cancellation(g);
-}
-
 static noinline int yield_slow(void)
 {
 	int err = safe_point_slow();
 
-	return err || !kgo_current_g() ? err : yield_g(kgo_current_m());
+	return err || !kgo_current_g() ? err : kgo_switch_yield(kgo_current_m());
 }
 
 int kgo_yield(void)
 {
 	struct kgo_m *m = quiet_m();
 
-	return likely(m) ? yield_g(m) : yield_slow();
+	return likely(m) ? kgo_switch_yield(m) : yield_slow();
 }
 EXPORT_SYMBOL_GPL(kgo_yield);
 

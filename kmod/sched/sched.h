@@ -82,7 +82,7 @@ struct kgo_p {
 	struct kgo_homes homes;
 };
 
-/* Why a G switched to its M's stack. */
+/* Why a G gave up its M. */
 enum kgo_action {
 	KGO_PARK,
 	KGO_YIELD,
@@ -107,6 +107,10 @@ struct kgo_m {
 	struct task_struct *task;		/* I */
 	struct kgo_context g0;			/* M */
 	enum kgo_action action;			/* M */
+	struct kgo_g *predecessor;		/* M: for the G that it resumes to put away */
+	struct kgo_g *successor;		/* M: chosen already, for g0 to run */
+	struct kgo_home *spent_home;		/* M: what a G that exited ran on, */
+	void *spent_stack;			/* M: for g0 to give back */
 	bool spinning;				/* M: counted in rt->nr_spinning */
 	bool in_call;				/* M: inside kgo_call_blocking() */
 	bool keep_p;				/* A: asleep only to change CPU */
@@ -146,7 +150,7 @@ struct kgo_global {
 	struct llist_node *first;
 	struct llist_node **tail;
 	atomic_t count;		/* raised once linked; lowered under @lock */
-	spinlock_t lock;	/* serialises consumers, which are Ms in task context */
+	arch_spinlock_t lock;	/* a leaf, inline for speed; serialises consumers, which are Ms */
 };
 
 struct kgo_runtime {
@@ -213,6 +217,12 @@ static __always_inline struct kgo_m *kgo_current_m(void)
 	return (struct kgo_m *)kgo_task_m(current);
 }
 
+/* The same, for a caller that is known to be an M. */
+static __always_inline struct kgo_m *kgo_this_m(void)
+{
+	return (__force struct kgo_m *)current->set_child_tid;
+}
+
 /* The P of @rt that the caller holds, or NULL. Valid until the caller sleeps. */
 static __always_inline struct kgo_p *kgo_current_p(const struct kgo_runtime *rt)
 {
@@ -227,14 +237,6 @@ static inline struct kgo_p *kgo_nearest_p(const struct kgo_runtime *rt)
 	struct kgo_p *p = kgo_current_p(rt) ?: rt->p_by_cpu[raw_smp_processor_id()];
 
 	return p && READ_ONCE(p->active) ? p : READ_ONCE(rt->ps[0]);
-}
-
-/* Switch from the running G to its M's stack. The G may come back on another M. */
-static __always_inline void kgo_switch_to_g0(struct kgo_m *m, struct kgo_g *g,
-					     enum kgo_action action)
-{
-	m->action = action;
-	kgo_context_switch(&g->context, &m->g0);
 }
 
 static __always_inline void kgo_set_state(struct kgo_g *g, enum kgo_g_state state)
@@ -274,6 +276,9 @@ extern struct mutex kgo_runtimes_lock;
 
 /* schedule.c */
 void kgo_schedule(struct kgo_m *m);
+void kgo_switch_to_g0(struct kgo_m *m, enum kgo_action action);
+void kgo_switch_park(struct kgo_m *m);
+int kgo_switch_yield(struct kgo_m *m);
 
 /* m.c */
 int kgo_ms_start(struct kgo_runtime *rt);

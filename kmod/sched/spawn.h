@@ -5,13 +5,18 @@
 
 #include "sched/group.h"
 
-void kgo_g_main(void);
+bool kgo_g_start_time_came(struct kgo_g *g);
 void kgo_g_finish(struct kgo_m *m, struct kgo_g *g);
 unsigned long kgo_gs_free(struct kgo_runtime *rt, unsigned long count);
 int kgo_gs_init(void);
 void kgo_gs_exit(void);
 
-/* g.c */
 struct kgo_g *kgo_g_alloc(struct kgo_runtime *rt);
+
+/* False if @g was cancelled while it waited for its start time. */
+static __always_inline bool kgo_g_may_start(struct kgo_g *g)
+{
+	return likely(!(g->extras & KGO_G_DELAYED)) || kgo_g_start_time_came(g);
+}
 
 #endif /* _KGO_SCHED_SPAWN_H */

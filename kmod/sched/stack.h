@@ -4,6 +4,7 @@
 #define _KGO_SCHED_STACK_H
 
 #include <linux/kasan.h>
+#include <linux/slab.h>
 
 #include "sched/sched.h"
 
@@ -60,7 +61,7 @@ bool kgo_home_settle(struct kgo_m *m, struct kgo_g *g, void (*entry)(void));
 bool kgo_home_hold_or_queue(struct kgo_g *g);
 bool kgo_home_move_in(struct kgo_m *m, struct kgo_g *g);
 void kgo_home_requeue(unsigned long holder);
-void kgo_home_move_out(struct kgo_g *g);
+void kgo_home_move_out(struct kgo_home *home);
 
 static __always_inline bool kgo_home_try_hold(struct kgo_home *home)
 {
@@ -73,6 +74,23 @@ static __always_inline void kgo_home_release(struct kgo_home *home)
 
 	if (unlikely(holder != KGO_HOME_HELD))
 		kgo_home_requeue(holder);
+}
+
+static __always_inline void kgo_home_occupy(struct kgo_home *home, struct kgo_g *g)
+{
+	home->resident = g;
+	g->home = home;
+}
+
+/* @g has returned, so its frames need never be saved again. Its home stays held. */
+static __always_inline void kgo_home_forget(struct kgo_g *g)
+{
+	g->home->resident = NULL;
+	if (g->saved) {
+		kfree(g->saved);
+		g->saved = NULL;
+		g->saved_size = 0;
+	}
 }
 
 #endif /* _KGO_SCHED_STACK_H */

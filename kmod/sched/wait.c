@@ -140,7 +140,7 @@ static __always_inline int g_sleep(struct kgo_m *m, struct kgo_g *g, ktime_t dea
 			return -ETIMEDOUT;
 		kgo_alarm_start(&g->deadline, g->rt, deadline);
 	}
-	kgo_switch_to_g0(m, g, KGO_PARK);
+	kgo_switch_park(m);
 	if (g->deadline.base)
 		kgo_alarm_stop(&g->deadline);
 	return g->wait.result;
@@ -182,7 +182,7 @@ int kgo_wait_sleep(struct kgo_wait *wait, ktime_t deadline)
 {
 	if (unlikely(wait->thread))
 		return thread_sleep(wait, deadline);
-	return g_sleep(kgo_current_m(), container_of(wait, struct kgo_g, wait), deadline);
+	return g_sleep(kgo_this_m(), container_of(wait, struct kgo_g, wait), deadline);
 }
 
 static __always_inline void enqueue(struct kgo_wait *wait, struct list_head *waiters,

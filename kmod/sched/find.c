@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finding a goroutine to run, when that takes more than kgo_pick(). */
+#include <linux/delay.h>
+
+#include "sched/find.h"
+
+#define STEAL_ROUNDS		4
+/* How long a P may keep its run-next G waiting before a thief takes it. */
+#define RUN_NEXT_GRACE_US	3
+
+/* Returns an inbox's oldest G, and puts the rest in @p's ring. Adds them all to @count. */
+struct kgo_g *kgo_take_inbox(struct kgo_p *p, struct llist_head *inbox, u64 *count)
+{
+	struct llist_node *first = kgo_inbox_take(inbox);
+	struct kgo_g *g, *tmp;
+
+	if (!first)
+		return NULL;
+	++*count;
+	if (first->next) {
+		kgo_for_each_g_safe(g, tmp, first->next) {
+			kgo_runq_put(p, g);
+			++*count;
+		}
+		/* They were in no queue for a moment, so a spinning M may have missed them. */
+		kgo_wake(p->rt);
+	}
+	return kgo_link_to_g(first);
+}
+
+static void inbox_to_ring(struct kgo_p *p)
+{
+	struct kgo_g *g, *tmp;
+
+	kgo_for_each_g_safe(g, tmp, kgo_inbox_take(&p->inbox)) {
+		kgo_runq_put(p, g);
+		p->counters.inbox_gets++;
+	}
+}
+
+/*
+ * Gs that pass the run-next slot between them share one slice. When it is over,
+ * everyone else gets a place in the ring ahead of them.
+ */
+void kgo_end_slice(struct kgo_p *p)
+{
+	struct kgo_g *g;
+
+	p->counters.preemptions++;
+	kgo_new_slice(p);
+	inbox_to_ring(p);
+	g = kgo_global_get(p, 1);
+	if (g)
+		kgo_runq_put(p, g);
+	g = kgo_runq_get_next(p);
+	if (g)
+		kgo_runq_put(p, g);
+	if (READ_ONCE(p->rt->nr_returning))
+		p->poll_at = p->slice;
+	kgo_wake_if_work(p->rt, false);
+}
+
+/* Look at the queues that a busy ring would starve. May give the P away. */
+struct kgo_g *kgo_poll_queues(struct kgo_m *m, struct kgo_p *p)
+{
+	struct kgo_g *g = kgo_global_empty(p->rt) ? NULL : kgo_global_get(p, 1);
+
+	p->poll_at = p->slice + KGO_POLL_INTERVAL;
+	if (!llist_empty(&p->inbox)) {
+		inbox_to_ring(p);
+		kgo_wake(p->rt);
+	}
+	if (!READ_ONCE(p->rt->nr_returning))
+		return g;
+	if (g)
+		kgo_runq_put(p, g);
+	kgo_pinned_give_p(m);
+	return NULL;
+}
+
+/* Only if @victim is not about to run it, or a pair of Gs would bounce between Ps. */
+static struct kgo_g *steal_run_next(struct kgo_p *victim)
+{
+	u64 runs = READ_ONCE(victim->counters.runs);
+
+	if (!READ_ONCE(victim->next))
+		return NULL;
+	if (READ_ONCE(victim->m)) {
+		udelay(RUN_NEXT_GRACE_US);
+		if (READ_ONCE(victim->counters.runs) != runs)
+			return NULL;
+	}
+	return kgo_runq_get_next(victim);
+}
+
+static struct kgo_g *steal_from(struct kgo_p *p, struct kgo_p *victim, bool last_round)
+{
+	u64 *stolen = &p->counters.stolen;
+	struct kgo_g *g;
+
+	g = kgo_runq_steal(p, victim) ?: kgo_take_inbox(p, &victim->due, stolen) ?:
+	    kgo_take_inbox(p, &victim->inbox, stolen);
+	if (!g && last_round) {
+		g = steal_run_next(victim);
+		*stolen += !!g;
+	}
+	return g;
+}
+
+static struct kgo_g *steal(struct kgo_p *p, bool last_round)
+{
+	const struct kgo_runtime *rt = p->rt;
+	unsigned int start = kgo_random(p, rt->nr_procs);
+
+	for (unsigned int i = 0; i < rt->nr_procs; i++) {
+		struct kgo_p *victim = rt->ps[(start + i) % rt->nr_procs];
+		struct kgo_g *g = victim == p ? NULL : steal_from(p, victim, last_round);
+
+		if (g) {
+			p->counters.steals++;
+			kgo_new_slice(p);
+			return g;
+		}
+	}
+	return NULL;
+}
+
+/* Returns whether the M may go on looking for work with the P that it has. */
+static bool attend(struct kgo_m *m)
+{
+	if (!kgo_m_attend(m))
+		return false;
+	if (kgo_slice_is_over(m->p))
+		kgo_end_slice(m->p);
+	return true;
+}
+
+/* Returns a G, with the M holding a P; or NULL for the M to exit. */
+struct kgo_g *kgo_find_runnable(struct kgo_m *m)
+{
+	unsigned int round = 0;
+	struct kgo_g *g;
+
+	for (;;) {
+		if (m->p && attend(m)) {
+			g = kgo_pick(m, m->p);
+			if (g)
+				break;
+			if (m->p && round++ < STEAL_ROUNDS && kgo_spin_begin(m)) {
+				g = steal(m->p, round == STEAL_ROUNDS);
+				if (g)
+					break;
+				continue;
+			}
+		}
+		if (!kgo_m_idle(m))
+			return NULL;
+		round = 0;
+	}
+	if (m->spinning)
+		kgo_spin_end(m);
+	return g;
+}
