@@ -13,9 +13,14 @@
 
 #else /* !__ASSEMBLY__ */
 
+#include <linux/eventfd.h>
+#include <linux/file.h>
+#include <linux/fs.h>
 #include <linux/sched.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
+#include <linux/uio.h>
+#include <net/sock.h>
 
 /* Before 6.2, modules cannot reach the variable. */
 static __always_inline void kgo_set_top_of_stack(unsigned long top)
@@ -71,6 +76,114 @@ static inline void kgo_shrinker_destroy(struct shrinker *shrinker)
 #else
 	unregister_shrinker(shrinker);
 	kfree(shrinker);
+#endif
+}
+
+/* Until 6.6, only a kthread may. Others get there before they return to user space. */
+static inline void kgo_fput_now(struct file *filp)
+{
+	if (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0) || current->flags & PF_KTHREAD)
+		__fput_sync(filp);
+	else
+		fput(filp);
+}
+
+#define KGO_PIPE_HEEDS_NOWAIT		(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0))
+#define KGO_TIMERFD_HEEDS_NOWAIT	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 10, 0))
+#define KGO_DIRECT_IO_TAKES_KVEC	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 5, 0))
+
+#ifndef MSG_SPLICE_PAGES	/* until 6.5, a send copies */
+#define MSG_SPLICE_PAGES 0
+#endif
+
+#ifndef __uninitialized		/* until 6.10 */
+#define __uninitialized
+#endif
+
+/* Where the iterator's next @len bytes are, if that is one piece of user memory; or NULL. */
+static inline void __user *kgo_iter_user_addr(const struct iov_iter *iter, size_t len)
+{
+	const struct iovec *vec;
+
+	if (iov_iter_count(iter) < len || !user_backed_iter(iter))
+		return NULL;
+	if (iter_is_ubuf(iter))
+		return iter->ubuf + iter->iov_offset;
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0)
+	vec = iter_iov(iter);
+#else
+	vec = iter->iov;
+#endif
+	return vec->iov_len - iter->iov_offset < len ? NULL : vec->iov_base + iter->iov_offset;
+}
+
+/* Until 6.10, a timerfd can be read only into user memory. */
+static inline ssize_t kgo_vfs_read(struct kiocb *iocb, struct iov_iter *iter)
+{
+	struct file *filp = iocb->ki_filp;
+	void __user *count;
+	ssize_t ret;
+
+	if (KGO_TIMERFD_HEEDS_NOWAIT || filp->f_op->read_iter)
+		return vfs_iocb_iter_read(filp, iocb, iter);
+	count = kgo_iter_user_addr(iter, sizeof(u64));
+	if (!count)
+		return -EINVAL;
+	ret = rw_verify_area(READ, filp, NULL, sizeof(u64)) ?:
+	      filp->f_op->read(filp, count, sizeof(u64), NULL);
+	if (ret > 0)
+		iov_iter_advance(iter, ret);
+	return ret;
+}
+
+/* Until 6.8, the caller keeps the file system from freezing. */
+static inline ssize_t kgo_vfs_write(struct kiocb *iocb, struct iov_iter *iter)
+{
+	const bool by_caller = LINUX_VERSION_CODE < KERNEL_VERSION(6, 8, 0);
+	ssize_t ret;
+
+	if (by_caller)
+		kiocb_start_write(iocb);
+	ret = vfs_iocb_iter_write(iocb->ki_filp, iocb, iter);
+	if (by_caller && ret != -EIOCBQUEUED)
+		kiocb_end_write(iocb);
+	return ret;
+}
+
+static inline void kgo_eventfd_signal(struct eventfd_ctx *ctx)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 8, 0)
+	eventfd_signal(ctx);
+#else
+	eventfd_signal(ctx, 1);
+#endif
+}
+
+static inline int kgo_sock_accept(struct socket *listener, struct socket *sock, bool kern)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 10, 0)
+	struct proto_accept_arg arg = { .flags = O_NONBLOCK, .kern = kern };
+
+	return sock->ops->accept(listener, sock, &arg);
+#else
+	return sock->ops->accept(listener, sock, O_NONBLOCK, kern);
+#endif
+}
+
+/* Until 6.7, modules cannot reach the system call's own path, with its security hook. */
+static inline int kgo_sock_setsockopt(struct socket *sock, int level, int name, void *value,
+				      int len)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+	return do_sock_setsockopt(sock, false, level, name, KERNEL_SOCKPTR(value), len);
+#else
+	const struct proto_ops *ops = READ_ONCE(sock->ops);
+
+	if (level == SOL_SOCKET)
+		return sock_setsockopt(sock, level, name, KERNEL_SOCKPTR(value), len);
+	if (!ops->setsockopt)
+		return -EOPNOTSUPP;
+	return ops->setsockopt(sock, level, name, KERNEL_SOCKPTR(value), len);
 #endif
 }
 

@@ -2,17 +2,26 @@
 /* Starting and stopping the layers. */
 #include <linux/module.h>
 
+#include "io/file.h"
 #include "sched/g.h"
 
 static int __init kgo_init(void)
 {
-	return kgo_sched_init();
+	int err = kgo_io_init();
+
+	if (err)
+		return err;
+	err = kgo_sched_init();
+	if (err)
+		kgo_io_exit();
+	return err;
 }
 module_init(kgo_init);
 
 static void __exit kgo_exit(void)
 {
 	kgo_sched_exit();
+	kgo_io_exit();
 }
 module_exit(kgo_exit);
 

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The netpoller. No thread polls: a file sits on its kernel wait queues for
+ * life, and their callback counts an event and readies a waiter.
+ *
+ * An operation notes the count, makes an attempt that cannot block, and parks
+ * only if the count has not moved, so no event is missed. An event wakes one
+ * waiter, and whoever gets anything but -EAGAIN wakes the next: a crowd costs
+ * one fruitless attempt per event, whatever its size.
+ */
+#ifndef _KGO_IO_POLL_H
+#define _KGO_IO_POLL_H
+
+#include <linux/err.h>
+
+#include "io/file.h"
+
+/* From an attempt: like -EAGAIN, but no event is promised, so look again soon. */
+#define KGO_POLL_UNANNOUNCED (-MAX_ERRNO - 1)
+
+enum kgo_turn {
+	KGO_TURN_FREE,
+	KGO_TURN_HELD,
+	KGO_TURN_WANTED,	/* held, and others may be waiting */
+};
+
+void kgo_poll_init(struct kgo_file *file);
+void kgo_poll_attach(struct kgo_file *file);
+void kgo_poll_detach(struct kgo_file *file);
+
+/* Fail every wait on a file that has been marked closed. */
+void kgo_poll_flush(struct kgo_file *file);
+
+/* Mark a connection as draining, and tell those who wait for it to be readable. */
+void kgo_poll_drain(struct kgo_file *file);
+
+/* Whether an attempt to READ or WRITE would get anything but -EAGAIN. For users. */
+bool kgo_poll_ready(struct kgo_file *file, int dir);
+
+int kgo_poll_wait(struct kgo_file *file, int dir, unsigned int seen, ktime_t deadline);
+int kgo_poll_pause(struct kgo_file *file, int dir, unsigned int seen, ktime_t deadline);
+void kgo_poll_wake_next(struct kgo_file *file, int dir);
+
+/*
+ * Call @attempt, as a user of @file, until it returns something other than
+ * -EAGAIN or the wait fails. A safe point. The caller holds a reference.
+ */
+static __always_inline long kgo_poll_retry(struct kgo_file *file, int dir,
+					   long (*attempt)(struct kgo_file *file, void *op),
+					   void *op, ktime_t deadline)
+{
+	struct kgo_poll_side *side = &file->sides[dir];
+	unsigned int seen;
+	long ret;
+
+	for (;;) {
+		ret = kgo_safe_point();
+		if (unlikely(ret))
+			break;
+		/* Pairs with the release in announce(): the attempt sees what was announced. */
+		seen = smp_load_acquire(&side->events);
+		if (unlikely(!kgo_file_enter(file)))
+			return -EBADF;
+		ret = attempt(file, op);
+		kgo_file_leave(file);
+
+		if (ret == -EAGAIN)
+			ret = kgo_poll_wait(file, dir, seen, deadline);
+		else if (unlikely(ret == KGO_POLL_UNANNOUNCED))
+			ret = kgo_poll_pause(file, dir, seen, deadline);
+		else
+			break;
+		if (ret)
+			return ret;
+	}
+	if (unlikely(!list_empty(&side->waiters)))
+		kgo_poll_wake_next(file, dir);
+	return ret;
+}
+
+/*
+ * The turn is a first-come, first-served lock that belongs to no task. It is
+ * held for the whole of a write, and while a disk file's position is in use.
+ */
+int kgo_turn_wait(struct kgo_file *file, ktime_t deadline);
+void kgo_turn_pass(struct kgo_file *file);
+
+static inline bool kgo_turn_try(struct kgo_file *file)
+{
+	return atomic_cmpxchg_acquire(&file->turn, KGO_TURN_FREE, KGO_TURN_HELD) == KGO_TURN_FREE;
+}
+
+static inline int kgo_turn_take(struct kgo_file *file, ktime_t deadline)
+{
+	return likely(kgo_turn_try(file)) ? 0 : kgo_turn_wait(file, deadline);
+}
+
+static inline void kgo_turn_end(struct kgo_file *file)
+{
+	if (atomic_cmpxchg_release(&file->turn, KGO_TURN_HELD, KGO_TURN_FREE) != KGO_TURN_HELD)
+		kgo_turn_pass(file);
+}
+
+#endif /* _KGO_IO_POLL_H */

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading and writing, as the rest of this layer uses them. Callers hold a reference. */
+#ifndef _KGO_IO_RW_H
+#define _KGO_IO_RW_H
+
+#include <net/sock.h>
+#include <net/tcp_states.h>
+
+#include "io/poll.h"
+
+/* A read or write of anything but a disk file. Only sockets heed @flags and @addr. */
+struct kgo_transfer {
+	struct iov_iter *iter;
+	unsigned int flags;
+	struct kgo_addr *addr;
+};
+
+/* Whether the file is a socket that takes a stream of bytes. */
+static inline bool kgo_is_stream_socket(const struct kgo_file *file)
+{
+	return file->sock && !file->datagrams;
+}
+
+/* Whether a socket's data is where its own protocol puts it, unlike under TLS or a sockmap. */
+static inline bool kgo_sock_is_plain(const struct sock *sk)
+{
+	return READ_ONCE(sk->sk_prot) == sk->sk_prot_creator;
+}
+
+/*
+ * Whether a receive is bound to find nothing, which is a hundred times cheaper
+ * to see than to try. Whatever ends this state is an event. For users.
+ */
+static inline bool kgo_nothing_to_read(const struct kgo_file *file)
+{
+	const struct sock *sk;
+
+	if (!kgo_is_stream_socket(file))
+		return false;
+	sk = file->sock->sk;
+	return skb_queue_empty_lockless(&sk->sk_receive_queue) &&
+	       BIT(READ_ONCE(sk->sk_state)) & (TCPF_ESTABLISHED | TCPF_FIN_WAIT1 | TCPF_FIN_WAIT2) &&
+	       !READ_ONCE(sk->sk_err) && !(READ_ONCE(sk->sk_shutdown) & RCV_SHUTDOWN) &&
+	       kgo_sock_is_plain(sk);
+}
+
+/* Attempts for kgo_poll_retry(), on a struct kgo_transfer whose iterator they advance. */
+long kgo_try_read(struct kgo_file *file, void *transfer);
+long kgo_try_write(struct kgo_file *file, void *transfer);
+long kgo_try_write_eventfd(struct kgo_file *file, struct iov_iter *iter);
+
+/*
+ * Write everything to any kind of file, and return 0 or an error: the iterator
+ * tells how much went. A safe point. For kgo_write_in_turn(), the file is not a
+ * disk file, and the caller has its turn.
+ */
+int kgo_write_all(struct kgo_file *file, struct kgo_transfer *transfer, ktime_t deadline);
+int kgo_write_in_turn(struct kgo_file *file, struct kgo_transfer *transfer, ktime_t deadline);
+
+/* The same for a disk file, in either direction. A read also returns 0 at the end of the file. */
+int kgo_disk_transfer(struct kgo_file *file, struct iov_iter *iter, loff_t offset,
+		      ktime_t deadline);
+
+static inline bool kgo_has_passed(ktime_t deadline)
+{
+	return deadline != KGO_FOREVER && deadline <= ktime_get();
+}
+
+/* In kgo_call_blocking(), cancellation is a signal, and must not be reported as one. */
+static inline long kgo_blocking_result(long ret)
+{
+	if (ret != -EINTR && ret != -ERESTARTSYS)
+		return ret;
+	return kgo_self() ? -ECANCELED : -EINTR;
+}
+
+#endif /* _KGO_IO_RW_H */
