@@ -497,6 +497,7 @@ const struct kgo_source kgo_group_cancelled_source = {
 	.ready = is_cancelled,
 	.watch = watch_cancelled,
 };
+EXPORT_SYMBOL_GPL(kgo_group_cancelled_source);
 
 static bool is_empty(void *object)
 {
@@ -517,3 +518,4 @@ const struct kgo_source kgo_group_empty_source = {
 	.ready = is_empty,
 	.watch = watch_empty,
 };
+EXPORT_SYMBOL_GPL(kgo_group_empty_source);

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What mutexes and semaphores share. Unlike a channel's, their waiters come
+ * back to the lock after waking, so destroying one has to wait for them.
+ */
+#ifndef _KGO_SYNC_WAITLIST_H
+#define _KGO_SYNC_WAITLIST_H
+
+#include "sched/g.h"
+
+/* A macro, so that each kind of lock has its own lockdep class. */
+#define kgo_waitlist_init(waitlist)			\
+do {							\
+	struct kgo_waitlist *__list = (waitlist);	\
+							\
+	spin_lock_init(&__list->lock);			\
+	INIT_LIST_HEAD(&__list->waiters);		\
+	__list->visitors = 0;				\
+	__list->destroyed = false;			\
+} while (0)
+
+/* kgo_wait_on() that returns with the lock held again, and with -EIDRM after a destroy. */
+static __always_inline int kgo_waitlist_wait(struct kgo_waitlist *list, unsigned long *flags,
+					     void *data, unsigned int how, ktime_t deadline)
+	__must_hold(&list->lock)
+{
+	int ret;
+
+	if (unlikely(list->destroyed))
+		return -EIDRM;
+
+	list->visitors++;
+	ret = kgo_wait_on(&list->waiters, &list->lock, *flags, data, how, deadline);
+	spin_lock_irqsave(&list->lock, *flags);
+	list->visitors--;
+	if (likely(!list->destroyed))
+		return ret;
+
+	if (!list->visitors)
+		kgo_waiters_wake_all(&list->waiters, -EIDRM);
+	return -EIDRM;
+}
+
+static inline void kgo_waitlist_destroy(struct kgo_waitlist *list, enum kgo_wait_reason reason)
+{
+	unsigned long flags;
+
+	might_sleep();
+	spin_lock_irqsave(&list->lock, flags);
+	list->destroyed = true;
+	spin_unlock_irqrestore(&list->lock, flags);
+	kgo_waiters_flush(&list->waiters, &list->lock, -EIDRM);
+
+	spin_lock_irqsave(&list->lock, flags);
+	while (list->visitors) {
+		kgo_wait_on(&list->waiters, &list->lock, flags, NULL,
+			    reason | KGO_WAIT_UNCANCELLABLE, KGO_FOREVER);
+		spin_lock_irqsave(&list->lock, flags);
+	}
+	spin_unlock_irqrestore(&list->lock, flags);
+}
+
+/* The goroutine that takes or releases a lock, even while it is blocking; or NULL. */
+static __always_inline struct kgo_g *kgo_locker(void)
+{
+	return kgo_current_g() ?: kgo_self();
+}
+
+/* What a lock records as its holder. The low bits are clear. */
+static __always_inline unsigned long kgo_locker_id(const struct kgo_g *g)
+{
+	return g ? (unsigned long)g : (unsigned long)current;
+}
+
+static __always_inline void kgo_locker_count(struct kgo_g *g, int change)
+{
+	if (g)
+		g->locks_held += change;
+}
+
+#endif /* _KGO_SYNC_WAITLIST_H */
