@@ -8,6 +8,7 @@
 
 static struct kgo_runtime *runtime;
 static struct kgo_group *group;
+static enum kgo_test_caller body_caller;
 
 static void destroy_runtime(void *rt)
 {
@@ -97,5 +98,12 @@ static long call_body(void *arg)
 
 void kgo_test_run_body(enum kgo_test_caller caller, void (*body)(void))
 {
+	body_caller = caller;
 	kgo_test_run_as(caller, call_body, body);
+	body_caller = KGO_TEST_THREAD;
+}
+
+enum kgo_test_caller kgo_test_caller(void)
+{
+	return body_caller;
 }

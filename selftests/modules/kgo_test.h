@@ -163,4 +163,7 @@ struct kgo_group *kgo_test_group(void);
 long kgo_test_run_as(enum kgo_test_caller caller, kgo_fn_t fn, void *arg);
 void kgo_test_run_body(enum kgo_test_caller caller, void (*body)(void));
 
+/* Who runs the case's body. */
+enum kgo_test_caller kgo_test_caller(void);
+
 #endif /* _KGO_TEST_H */
