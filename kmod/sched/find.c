@@ -111,12 +111,14 @@ static struct kgo_g *steal(struct kgo_p *p, bool last_round)
 {
 	const struct kgo_runtime *rt = p->rt;
 	unsigned int start = kgo_random(p, rt->nr_procs);
+	u64 stolen = p->counters.stolen;
 
 	for (unsigned int i = 0; i < rt->nr_procs; i++) {
 		struct kgo_p *victim = rt->ps[(start + i) % rt->nr_procs];
 		struct kgo_g *g = victim == p ? NULL : steal_from(p, victim, last_round);
 
 		if (g) {
+			trace_kgo_steal(p, victim, p->counters.stolen - stolen);
 			p->counters.steals++;
 			kgo_new_slice(p);
 			return g;

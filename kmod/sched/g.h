@@ -71,6 +71,7 @@ struct kgo_g {
 	u32 saved_size;				/* H: room at @saved */
 	u32 segments;				/* O */
 
+	unsigned long spawn_site;		/* I: a return address */
 	struct kgo_wait wait;
 	struct kgo_alarm deadline;		/* O */
 	struct list_head member;		/* group->lock */
@@ -82,6 +83,15 @@ struct kgo_g {
 	u64 small_scratch[2];			/* O */
 	u64 local[KGO_ARG_MAX / sizeof(u64)];	/* O: the copy of its argument */
 };
+
+/* For one who does not own @g, but keeps its memory from being freed. */
+static inline bool kgo_g_is_live(const struct kgo_g *g)
+{
+	/* Pairs with the release in g_prepare(). */
+	u8 state = smp_load_acquire(&g->state);
+
+	return state != KGO_G_IDLE && state != KGO_G_DEAD;
+}
 
 /* The part of an M that its goroutine's fast paths read. */
 struct kgo_m_hot {

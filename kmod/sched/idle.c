@@ -243,8 +243,10 @@ void kgo_p_hand_off(struct kgo_m *m)
 	unsigned long flags;
 
 	spin_lock_irqsave(&m->rt->lock, flags);
-	if (m->p)
+	if (m->p) {
+		trace_kgo_handoff(m);
 		hand_off(p_detach(m));
+	}
 	spin_unlock_irqrestore(&m->rt->lock, flags);
 	kgo_wake_if_work(m->rt, false);
 }
@@ -275,6 +277,7 @@ bool kgo_p_retake(struct kgo_m *m)
 	if (asleep && !READ_ONCE(m->keep_p)) {
 		if (m->hot.g)
 			kgo_set_state(m->hot.g, KGO_G_SYSCALL);
+		trace_kgo_handoff(m);
 		p = p_detach(m);
 	}
 	raw_spin_unlock(&task->pi_lock);

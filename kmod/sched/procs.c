@@ -27,6 +27,7 @@ static void request_stop(struct kgo_runtime *rt)
 	spin_lock_irq(&rt->lock);
 	WRITE_ONCE(rt->stops, rt->stops + 1);
 	rt->world_stops += !!rt->nr_procs;
+	trace_kgo_stop_world(rt);
 	for (unsigned int i = 0; i < rt->nr_procs; i++)
 		if (rt->ps[i]->m)
 			/* Pairs with kgo_m_attend(). */
@@ -45,6 +46,7 @@ static void start_world(struct kgo_runtime *rt)
 {
 	spin_lock_irq(&rt->lock);
 	WRITE_ONCE(rt->stops, rt->stops - 1);
+	trace_kgo_start_world(rt);
 	spin_unlock_irq(&rt->lock);
 	kgo_wake_restarted(rt);
 }

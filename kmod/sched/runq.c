@@ -10,8 +10,10 @@ void kgo_global_init(struct kgo_global *global)
 
 void kgo_global_put_list(struct kgo_runtime *rt, const struct kgo_g_list *list)
 {
-	if (list->count)
-		kgo_global_append(&rt->global, list->first, list->tail, list->count);
+	if (!list->count)
+		return;
+	trace_kgo_global_put(rt, list->count);
+	kgo_global_append(&rt->global, list->first, list->tail, list->count);
 }
 
 /* The ring was full: move its older half, and @g, to the global queue. */

@@ -12,6 +12,7 @@
 #define _KGO_SCHED_RUNQ_H
 
 #include "sched/sched.h"
+#include "sched/trace.h"
 
 static inline void kgo_g_list_init(struct kgo_g_list *list)
 {
@@ -104,7 +105,10 @@ static __always_inline struct kgo_g *kgo_global_get(struct kgo_p *p, unsigned in
 unlock:
 	arch_spin_unlock(&global->lock);
 	preempt_enable();
-	return first ? kgo_link_to_g(first) : NULL;
+	if (unlikely(!count))
+		return NULL;
+	trace_kgo_global_get(p, count);
+	return kgo_link_to_g(first);
 }
 
 void kgo_runq_overflow(struct kgo_p *p, struct kgo_g *g);

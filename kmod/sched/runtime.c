@@ -15,7 +15,8 @@
 struct workqueue_struct *kgo_workqueue __ro_after_init;
 struct workqueue_struct *kgo_freezable_workqueue __ro_after_init;
 LIST_HEAD(kgo_runtimes);
-DEFINE_MUTEX(kgo_runtimes_lock);	/* guards kgo_runtimes */
+DEFINE_MUTEX(kgo_runtimes_lock);	/* guards kgo_runtimes and last_id */
+static u64 last_id;
 
 static struct kgo_runtime *shared;	/* changed under kernel_param_lock() */
 
@@ -152,8 +153,10 @@ struct kgo_runtime *kgo_runtime_create(const struct kgo_runtime_opts *opts)
 	/* Beside the one that it drops when it ends. */
 	kgo_group_get(rt->root);
 	mutex_lock(&kgo_runtimes_lock);
+	rt->id = ++last_id;
 	list_add_tail(&rt->node, &kgo_runtimes);
 	mutex_unlock(&kgo_runtimes_lock);
+	trace_kgo_create(rt);
 
 	err = kgo_procs_start(rt);
 	if (err) {

@@ -49,10 +49,16 @@ static noinline int safe_point_slow(void)
 
 	if (kgo_owner_creds_changed(m))
 		kgo_owner_update_creds(m);
-	if (kgo_m_attend(m) && !kgo_slice_is_over(m->p) && !kgo_shuffle(m->p, 32))
-		kgo_set_state(g, KGO_G_RUNNING);
-	else
+	if (kgo_m_attend(m) && !kgo_slice_is_over(m->p) && !kgo_shuffle(m->p, 32)) {
+		if (READ_ONCE(g->state) != KGO_G_RUNNING) {
+			kgo_set_state(g, KGO_G_RUNNING);
+			g->p = m->p;
+			trace_kgo_run(g);
+		}
+	} else {
+		trace_kgo_preempt(g);
 		kgo_switch_to_g0(m, KGO_YIELD);
+	}
 
 	/* A shielded G is cleaning up, and cancellation could not end its wait. */
 	while (test_bit(KGO_G_SUSPENDED, &g->signals) && !g->locks_held && !g->shields &&

@@ -206,6 +206,7 @@ struct kgo_runtime {
 	struct list_head node;			/* kgo_runtimes_lock */
 	bool suspended;				/* kgo_runtimes_lock: counted in @stops */
 	struct rcu_head rcu;
+	u64 id;					/* I: from 1, in the order of kgo_runtimes */
 	cpumask_var_t cpus;			/* I */
 	char name[TASK_COMM_LEN];		/* I */
 };

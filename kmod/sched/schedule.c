@@ -119,6 +119,7 @@ static __always_inline void switch_away(struct kgo_m *m, struct kgo_g *g, enum k
 	}
 	kgo_context_switch(&g->context, to);
 	put_predecessor_away();
+	trace_kgo_run(g);
 }
 
 /* Have the M do @action for the running G, on its own stack. */
@@ -132,6 +133,7 @@ void kgo_switch_park(struct kgo_m *m)
 {
 	struct kgo_g *g = m->hot.g;
 
+	trace_kgo_park(g);
 	switch_away(m, g, KGO_PARK, unlikely(needs_its_m(m, g)) ? NULL : choose(m));
 }
 
@@ -139,15 +141,19 @@ void kgo_switch_park(struct kgo_m *m)
 int kgo_switch_yield(struct kgo_m *m)
 {
 	struct kgo_g *g = m->hot.g;
-	struct kgo_g *next = unlikely(needs_its_m(m, g)) ? NULL : choose(m);
+	struct kgo_g *next;
 
+	trace_kgo_yield(g);
+	next = unlikely(needs_its_m(m, g)) ? NULL : choose(m);
 	if (unlikely(!next)) {
 		const struct kgo_p *p = READ_ONCE(m->p);
 
 		/* With nobody to give way to, it would come straight back. */
 		if (p && !kgo_p_has_work(p) && kgo_global_empty(m->rt) &&
-		    !READ_ONCE(m->rt->nr_returning))
+		    !READ_ONCE(m->rt->nr_returning)) {
+			trace_kgo_run(g);
 			return 0;
+		}
 	}
 	switch_away(m, g, KGO_YIELD, next);
 	return kgo_g_cancellation(g);
@@ -160,6 +166,7 @@ static noinline struct kgo_g *succeed(struct kgo_g *g)
 	struct kgo_home *home = g->compact ? g->home : NULL;
 	struct kgo_m *m = kgo_this_m();
 
+	trace_kgo_exit(g);
 	if (WARN_ONCE(m->blocked_g, "kgo: a goroutine returned before kgo_exit_blocking()\n"))
 		kgo_blocking_end(m, g);
 	if (unlikely(kgo_task_state_changed(m)))
@@ -197,8 +204,10 @@ NOKPROBE_SYMBOL(succeed);
 static void kgo_g_main(void)
 {
 	kgo_context_begin(NULL);
-	for (struct kgo_g *g = kgo_this_m()->hot.g;; g = succeed(g))
+	for (struct kgo_g *g = kgo_this_m()->hot.g;; g = succeed(g)) {
+		trace_kgo_run(g);
 		g->result = kgo_g_may_start(g) ? g->fn(g->arg) : -ECANCELED;
+	}
 }
 NOKPROBE_SYMBOL(kgo_g_main);
 
@@ -227,10 +236,12 @@ static noinline void call_on_g0(struct kgo_m *m, struct kgo_g *g)
 
 	kgo_home_release(g->home);
 	kgo_blocking_call(m, g, call);
-	if (!needs_its_m(m, g) && kgo_m_attend(m) && !kgo_slice_is_over(m->p))
+	if (!needs_its_m(m, g) && kgo_m_attend(m) && !kgo_slice_is_over(m->p)) {
 		m->successor = account(m->p, g);
-	else
+	} else {
+		trace_kgo_preempt(g);
 		yield_to_others(m, g);
+	}
 }
 
 /* With @g's home held. */

@@ -34,7 +34,8 @@ static __always_inline int admit(struct kgo_group *group, bool has_room)
 
 /* Turn a pooled G, or else a new one, into an admitted one. Only the latter can sleep. */
 static __always_inline struct kgo_g *g_prepare(struct kgo_pooled *pooled, struct kgo_group *group,
-					       kgo_fn_t fn, u64 id, bool compact)
+					       kgo_fn_t fn, u64 id, bool compact,
+					       unsigned long site)
 {
 	struct kgo_g *g = container_of(pooled, struct kgo_g, pooled);
 
@@ -51,12 +52,15 @@ static __always_inline struct kgo_g *g_prepare(struct kgo_pooled *pooled, struct
 	g->fn = fn;
 	g->id = id;
 	g->signals = 0;
-	g->state = KGO_G_RUNNABLE;
 	g->extras = group->limit ? KGO_G_HAS_ROOM : 0;
 	g->compact = compact;
 	g->shields = 0;
 	g->thread_locks = 0;
 	g->locks_held = 0;
+	g->spawn_site = site;
+	/* Pairs with kgo_g_is_live(): who sees it alive again sees its new group. */
+	smp_store_release(&g->state, KGO_G_RUNNABLE);
+	trace_kgo_spawn(g);
 	return g;
 }
 
@@ -79,7 +83,8 @@ static noinline void queue_one_globally(struct kgo_g *g)
 }
 
 static __always_inline int spawn(struct kgo_group *group, kgo_fn_t fn, void *arg,
-				 const struct kgo_spawn_opts *opts, bool has_room)
+				 const struct kgo_spawn_opts *opts, bool has_room,
+				 unsigned long site)
 {
 	struct kgo_runtime *rt = group->rt;
 	struct kgo_pooled *pooled;
@@ -100,7 +105,7 @@ static __always_inline int spawn(struct kgo_group *group, kgo_fn_t fn, void *arg
 		pooled = kgo_depot_get(&rt->dead_gs);
 		id = atomic64_inc_return(&last_id);
 	}
-	g = g_prepare(pooled, group, fn, id, opts->compact);
+	g = g_prepare(pooled, group, fn, id, opts->compact, site);
 	if (unlikely(!pooled)) {
 		if (IS_ERR(g))
 			return PTR_ERR(g);
@@ -127,20 +132,22 @@ static const struct kgo_spawn_opts plain;
 
 int kgo_spawn(struct kgo_group *group, kgo_fn_t fn, void *arg)
 {
-	return spawn(group, fn, arg, &plain, false);
+	return spawn(group, fn, arg, &plain, false, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(kgo_spawn);
 
 static int spawn_with(struct kgo_group *group, kgo_fn_t fn, void *arg,
-		      const struct kgo_spawn_opts *opts, bool has_room)
+		      const struct kgo_spawn_opts *opts, bool has_room, unsigned long site)
 {
-	return spawn(group, fn, arg, opts, has_room);
+	return spawn(group, fn, arg, opts, has_room, site);
 }
 
 int kgo_spawn_with(struct kgo_group *group, kgo_fn_t fn, void *arg,
 		   const struct kgo_spawn_opts *opts)
 {
-	return opts->arg_size > KGO_ARG_MAX ? -E2BIG : spawn_with(group, fn, arg, opts, false);
+	if (opts->arg_size > KGO_ARG_MAX)
+		return -E2BIG;
+	return spawn_with(group, fn, arg, opts, false, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(kgo_spawn_with);
 
@@ -160,7 +167,7 @@ int kgo_spawn_wait(struct kgo_group *group, kgo_fn_t fn, void *arg,
 		err = kgo_group_take_room(group, deadline);
 	/* If this finds the group cancelled, its room no longer matters. */
 	if (!err)
-		err = spawn_with(group, fn, arg, opts, true);
+		err = spawn_with(group, fn, arg, opts, true, _RET_IP_);
 	kgo_group_put(group);
 	return err;
 }
@@ -181,7 +188,7 @@ struct kgo_g *kgo_batch_spawn(struct kgo_batch *batch, struct kgo_group *group, 
 	if (unlikely(err))
 		return ERR_PTR(err);
 	g = g_prepare(kgo_cache_get(&batch->cache, &batch->rt->dead_gs), group, fn,
-		      take_id(&batch->next_id, &batch->end_id), compact);
+		      take_id(&batch->next_id, &batch->end_id), compact, _RET_IP_);
 	if (!IS_ERR(g)) {
 		g->arg = g->local;
 		kgo_g_list_add(&batch->spawned, g);

@@ -33,7 +33,8 @@ struct kgo_wait *kgo_wait_open(struct kgo_wait *spare, unsigned int how)
  * switched away, and the waker each set the ARRIVED bit, and the second of them
  * makes it runnable. Returns the goroutine if that is the caller.
  */
-static __always_inline struct kgo_g *arrive(struct kgo_wait *wait, int result)
+static __always_inline struct kgo_g *arrive(struct kgo_wait *wait, int result,
+					    enum kgo_wake_route route)
 {
 	struct task_struct *thread = wait->thread;
 
@@ -46,6 +47,7 @@ static __always_inline struct kgo_g *arrive(struct kgo_wait *wait, int result)
 		rcu_read_unlock();
 		return NULL;
 	}
+	trace_kgo_ready(container_of(wait, struct kgo_g, wait), route);
 	/* Pairs with test_and_set_bit() in the scheduler's park(). */
 	if (likely(test_bit_acquire(KGO_WAIT_ARRIVED_BIT, &wait->state)) ||
 	    test_and_set_bit(KGO_WAIT_ARRIVED_BIT, &wait->state))
@@ -55,7 +57,7 @@ static __always_inline struct kgo_g *arrive(struct kgo_wait *wait, int result)
 
 void kgo_wait_wake(struct kgo_wait *wait, int result)
 {
-	struct kgo_g *g = arrive(wait, result);
+	struct kgo_g *g = arrive(wait, result, KGO_WAKE_NEXT);
 
 	if (g)
 		kgo_ready(g);
@@ -63,7 +65,7 @@ void kgo_wait_wake(struct kgo_wait *wait, int result)
 
 void kgo_wait_complete(struct kgo_wait *wait, int result)
 {
-	struct kgo_g *g = arrive(wait, result);
+	struct kgo_g *g = arrive(wait, result, KGO_WAKE_INBOX);
 
 	if (g)
 		kgo_ready_remote(g, false);
@@ -94,7 +96,7 @@ static ktime_t deadline_fire(struct kgo_alarm *alarm, ktime_t now)
 {
 	struct kgo_g *g = container_of(alarm, struct kgo_g, deadline);
 
-	if (kgo_wait_claim(&g->wait) && arrive(&g->wait, -ETIMEDOUT))
+	if (kgo_wait_claim(&g->wait) && arrive(&g->wait, -ETIMEDOUT, KGO_WAKE_DUE))
 		kgo_ready_remote(g, true);
 	return 0;
 }

@@ -58,6 +58,15 @@ enum kgo_wait_reason {
 #define KGO_WAIT_OPEN_BIT	16	/* not claimed yet */
 #define KGO_WAIT_ARRIVED_BIT	17	/* see kgo_wait_wake() */
 
+const char *kgo_wait_name(unsigned long how);
+
+/* The queue that a waker asks for. */
+enum kgo_wake_route {
+	KGO_WAKE_NEXT,
+	KGO_WAKE_INBOX,
+	KGO_WAKE_DUE,
+};
+
 /* A sleeper's place in one object's list. Never on a goroutine's stack. */
 struct kgo_waiter {
 	struct list_head node;	/* guarded by the object's lock */
