@@ -45,6 +45,14 @@ load_modules()
 	done
 }
 
+# The disk of the read cases, whose requests complete in a timer interrupt.
+add_disk()
+{
+	[[ ! -e /sys/module/null_blk ]] || die "null_blk is already loaded"
+	modprobe null_blk gb=1 irqmode=2 completion_nsec=10000
+	loaded=(null_blk "${loaded[@]}")
+}
+
 find_rows()
 {
 	local driver list name impl
@@ -82,12 +90,13 @@ measure_case()
 bin=$(mktemp -d)
 trap clean_up EXIT
 cp "$top"/build/bin/bench-* "$bin"
-PATH=$bin:$top/build/bin:$PATH
+PATH=$bin:$top/build/bin:$bench:$PATH
 
 describe_machine
 load_modules
 find_rows
 mapfile -t cases < <(plan "$UNIT")
+[[ ${cases[*]} != *read-* ]] || add_disk
 
 # Rounds are outermost, so that a slow spell of the machine falls on every row.
 for ((round = 0; round < rounds; round++)); do

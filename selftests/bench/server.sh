@@ -82,7 +82,15 @@ run_load()
 	cpu=$(($(cpu_time) - before))
 }
 
+# They last until this script ends.
+open_idle_connections()
+{
+	coproc idle { bench-echo-idle 127.0.0.1:$port 50000; }
+	read -r _ <&"${idle[0]}" || die "could not open the idle connections"
+}
+
 start_server
+[[ $1 != *-idle ]] || open_idle_connections
 run_load "$warmup"
 if [[ ${UNIT-} == insn ]]; then
 	# Subtracting a short run leaves out the cost of connecting and closing.

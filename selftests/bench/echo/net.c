@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <arpa/inet.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
@@ -6,7 +7,16 @@
 
 #include "net.h"
 
-static int net_open(const char *host_port,
+static int bind_address(int fd, const char *ipv4)
+{
+	struct sockaddr_in addr = { .sin_family = AF_INET, .sin_addr.s_addr = inet_addr(ipv4) };
+	int on = 1;
+
+	return setsockopt(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &on, sizeof(on)) ||
+	       bind(fd, (struct sockaddr *)&addr, sizeof(addr));
+}
+
+static int net_open(const char *from, const char *host_port,
 		    int (*attach)(int fd, const struct sockaddr *addr, socklen_t len))
 {
 	struct addrinfo hints = { .ai_socktype = SOCK_STREAM }, *ai;
@@ -26,6 +36,7 @@ static int net_open(const char *host_port,
 	if (fd < 0 ||
 	    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) ||
 	    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) ||
+	    (from && bind_address(fd, from)) ||
 	    attach(fd, ai->ai_addr, ai->ai_addrlen))
 		err(1, "%s", host_port);
 	freeaddrinfo(ai);
@@ -39,7 +50,7 @@ int net_listen(int argc, char **argv)
 
 	if (argc != 3 || strcmp(argv[1], "--listen"))
 		errx(1, "usage: %s --listen HOST:PORT", argv[0]);
-	fd = net_open(argv[2], bind);
+	fd = net_open(NULL, argv[2], bind);
 	if (listen(fd, SOMAXCONN))
 		err(1, "listen");
 	return fd;
@@ -47,7 +58,12 @@ int net_listen(int argc, char **argv)
 
 int net_connect(const char *host_port)
 {
-	return net_open(host_port, connect);
+	return net_connect_from(NULL, host_port);
+}
+
+int net_connect_from(const char *ipv4, const char *host_port)
+{
+	return net_open(ipv4, host_port, connect);
 }
 
 /* Have epoll report @cookie while @fd is readable. */

@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"syscall"
 	"time"
 )
 
@@ -32,6 +33,8 @@ var rows = map[string]row{
 	"select4":        timed(select4),
 	"mutex":          timed(mutex),
 	"parked":         parked,
+	"read-cached":    timed(reads(0)),
+	"read-direct":    timed(reads(syscall.O_DIRECT)),
 }
 
 func timed(work func(count int) (ops int)) row {

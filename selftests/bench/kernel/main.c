@@ -19,6 +19,7 @@
 static const struct bench_group *const groups[] = {
 	&bench_workqueue,
 	&bench_kthread,
+	&bench_read,
 	&bench_sched,
 	&bench_sched_compact,
 	NULL
@@ -120,6 +121,7 @@ static int __init bench_init(void)
 	bench_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	debugfs_create_file("rows", 0400, bench_dir, NULL, &rows_fops);
 	debugfs_create_file("run", 0600, bench_dir, NULL, &run_fops);
+	debugfs_create_file("echo", 0200, bench_dir, NULL, &bench_echo_fops);
 	return 0;
 }
 module_init(bench_init);

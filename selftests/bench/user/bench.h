@@ -20,5 +20,8 @@ struct bench_row {
 
 void uring_setup(unsigned int procs);
 long uring_ring(long count);
+void uring_cached_setup(unsigned int procs);
+void uring_direct_setup(unsigned int procs);
+long uring_read(long count);
 
 #endif /* BENCH_USER_H */

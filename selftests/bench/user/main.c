@@ -9,6 +9,8 @@
 
 static const struct bench_row rows[] = {
 	{ "ring", "io_uring", uring_setup, uring_ring },
+	{ "read-cached", "io_uring", uring_cached_setup, uring_read },
+	{ "read-direct", "io_uring", uring_direct_setup, uring_read },
 	{}
 };
 
