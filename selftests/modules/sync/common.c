@@ -207,3 +207,13 @@ long sleep_forever(void *unused)
 {
 	return kgo_sleep_until(KGO_FOREVER);
 }
+
+long await_tick(void *timer)
+{
+	return kgo_timer_wait(timer, KGO_FOREVER);
+}
+
+long identity(void *arg)
+{
+	return (long)arg;
+}

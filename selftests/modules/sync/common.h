@@ -55,9 +55,11 @@ void use_one_p(void);
 /* Call @fn from a hard interrupt, and return its result. */
 long in_interrupt_call(kgo_fn_t fn, void *arg);
 
-/* Bodies for tasks. The first returns the element; the others 0 or an error. */
+/* Bodies for tasks. The first returns the element, and the last its argument. */
 long recv_one(void *chan);
 long send_seven(void *chan);
 long sleep_forever(void *unused);
+long await_tick(void *timer);
+long identity(void *arg);
 
 #endif /* _KGO_TEST_SYNC_COMMON_H */

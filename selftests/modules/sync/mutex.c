@@ -229,11 +229,6 @@ KGO_TEST_EACH(once_runs_once_and_others_wait)
 	kgo_once_destroy(&lazy->once);
 }
 
-static long identity(void *arg)
-{
-	return (long)arg;
-}
-
 KGO_TEST_EACH(static_locks_need_no_init)
 {
 	static DEFINE_KGO_RWMUTEX(rw);

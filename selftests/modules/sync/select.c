@@ -248,6 +248,42 @@ KGO_TEST_EACH(mixes_channels_timers_and_groups)
 	EXPECT_EQ(kgo_try_select(NULL, kgo_case_finished(mix->finished)), 0);
 }
 
+struct file_or_chan {
+	struct kgo_file *file;
+	struct long_chan *chan;
+};
+
+static long select_file_or_chan(void *arg)
+{
+	struct file_or_chan *either = arg;
+
+	return kgo_select(NULL, KGO_FOREVER, kgo_case_readable(either->file),
+			  kgo_case_recv(either->chan, NULL));
+}
+
+KGO_TEST_EACH(mixes_files_and_channels)
+{
+	struct file_or_chan *either = kgo_test_new(struct file_or_chan);
+	struct kgo_file *client = kgo_socket(kgo_test_group(), AF_INET, SOCK_STREAM);
+	struct kgo_addr *addr = kgo_test_new(struct kgo_addr);
+	struct task *task;
+
+	either->file = kgo_listen(kgo_test_group(), SOCK_STREAM, "127.0.0.1:0");
+	either->chan = make_chan(0);
+	ASSERT_PTR(client);
+	ASSERT_PTR(either->file);
+	ASSERT_EQ(kgo_local_addr(either->file, addr), 0);
+
+	task = start_blocked(select_file_or_chan, either);
+	EXPECT_EQ(send_seven(either->chan), 0);
+	EXPECT_EQ(finish(task), 1);
+
+	task = start_blocked(select_file_or_chan, either);
+	EXPECT_EQ(kgo_connect(client, addr, kgo_test_deadline()), 0);
+	EXPECT_EQ(finish(task), 0);
+	EXPECT_EQ(kgo_try_select(NULL, kgo_case_readable(client), kgo_case_writable(client)), 1);
+}
+
 #define RACE_ROUNDS 2000
 
 /*

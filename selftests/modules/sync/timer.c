@@ -39,11 +39,6 @@ KGO_TEST_EACH(the_largest_duration_does_not_wrap)
 	}
 }
 
-static long await_tick(void *timer)
-{
-	return kgo_timer_wait(timer, KGO_FOREVER);
-}
-
 KGO_TEST_EACH(a_timer_moved_earlier_fires_earlier)
 {
 	struct kgo_timer *timer = make_timer();
