@@ -50,6 +50,8 @@ extern const struct bench_group bench_kthread;
 extern const struct bench_group bench_read;
 extern const struct bench_group bench_sched;
 extern const struct bench_group bench_sched_compact;
+extern const struct bench_group bench_sync;
+extern const struct bench_group bench_sync_compact;
 extern const struct bench_group bench_workqueue;
 
 extern const struct file_operations bench_echo_fops;

@@ -22,6 +22,8 @@ static const struct bench_group *const groups[] = {
 	&bench_read,
 	&bench_sched,
 	&bench_sched_compact,
+	&bench_sync,
+	&bench_sync_compact,
 	NULL
 };
 
