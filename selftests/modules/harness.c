@@ -12,6 +12,7 @@
 
 #define HANG_GUARD_SECONDS	60
 #define NOTES_SIZE		4096
+#define FAILURES_SHOWN		10
 
 struct cleanup {
 	struct llist_node node;
@@ -28,7 +29,8 @@ static unsigned long busy;
 static LLIST_HEAD(actions);
 static LLIST_HEAD(allocations);
 static const char *skip_reason;
-static bool failed, over;
+static atomic_t failures;
+static bool over;
 
 static DEFINE_RAW_SPINLOCK(notes_lock);
 static char notes[NOTES_SIZE];	/* notes_lock */
@@ -51,7 +53,8 @@ void kgo_test_note(const char *format, ...)
 
 void kgo_test_fail(const char *file, int line, const char *text, s64 left, s64 right)
 {
-	WRITE_ONCE(failed, true);
+	if (atomic_inc_return(&failures) > FAILURES_SHOWN)
+		return;
 	kgo_test_note("%s:%d: expected %s, got %lld and %lld", file, line, text, left, right);
 
 	/* The notes are lost if the case goes on to hang or crash. */
@@ -127,7 +130,7 @@ static void run_case(const struct kgo_test_case *test)
 	notes[0] = '\0';
 	notes_length = 0;
 	skip_reason = NULL;
-	failed = false;
+	atomic_set(&failures, 0);
 	over = false;
 
 	pr_info("kgo-test: case %s\n", test->name);
@@ -144,7 +147,8 @@ static int case_open(struct inode *inode, struct file *file)
 
 	run_case(inode->i_private);
 	file->private_data = kasprintf(GFP_KERNEL, "%s\n%s %s\n", notes,
-				       failed ? "fail" : skip_reason ? "skip" : "pass",
+				       atomic_read(&failures) ? "fail" :
+				       skip_reason ? "skip" : "pass",
 				       skip_reason ?: "");
 	clear_bit_unlock(0, &busy);
 	return file->private_data ? 0 : -ENOMEM;
