@@ -24,6 +24,12 @@ static void watch_slice(struct kgo_p *p)
 	}
 }
 
+/* Busy Ps do not steal, so the work of a stuck one must move to where they do look. */
+static bool is_stuck(const struct kgo_p *p, u64 runs)
+{
+	return !runs && p->seen.slice_ticks > SLICE_TICKS && p->rt->nr_procs > 1;
+}
+
 /* Returns whether @p may have work that another P should take. */
 static bool watch_p(struct kgo_p *p)
 {
@@ -32,8 +38,12 @@ static bool watch_p(struct kgo_p *p)
 
 	p->seen.runs += runs;
 	watch_slice(p);
-	if (!p->m)
+	if (!p->m) {
+		/* No M has come for a whole slice: all that there can be are blocked or busy. */
+		if (is_stuck(p, runs))
+			kgo_p_to_global(p);
 		return false;
+	}
 	if (kgo_p_retake(p->m))
 		return true;
 
@@ -41,8 +51,7 @@ static bool watch_p(struct kgo_p *p)
 	/* Pairs with kgo_m_attend(). On every tick, for the sake of RCU. */
 	smp_store_release(&p->m->hot.attention, true);
 
-	/* Busy Ps do not steal, so move its work to where they do look. */
-	stuck = !runs && p->seen.slice_ticks > SLICE_TICKS && p->rt->nr_procs > 1;
+	stuck = is_stuck(p, runs);
 	if (p->closed != stuck)
 		WRITE_ONCE(p->closed, stuck);
 	if (stuck)
