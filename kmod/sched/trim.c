@@ -89,7 +89,8 @@ static unsigned long shrink_scan(struct shrinker *unused, struct shrink_control 
 	if (!mutex_trylock(&kgo_runtimes_lock))
 		return SHRINK_STOP;
 	list_for_each_entry(rt, &kgo_runtimes, node) {
-		if (pooled(rt) < control->nr_to_scan)
+		/* Stacks are far the larger, so find them all before freeing any G. */
+		if (READ_ONCE(rt->stacks.count) < control->nr_to_scan)
 			drain_ps(rt);
 		freed += kgo_stacks_free(rt, control->nr_to_scan - freed);
 		freed += kgo_gs_free(rt, control->nr_to_scan - freed);
