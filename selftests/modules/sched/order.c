@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The order in which one P runs goroutines. */
+#include "common.h"
+
+#define QUEUE_SLOTS	256
+#define GLOBAL_TICKS	61
+
+/* The numbers of the goroutines that have run, and what the first of them saw. */
+static struct {
+	int numbers[2 * QUEUE_SLOTS];
+	int count;
+	unsigned int local_queued, global_queued;
+} ran;
+
+static long record(void *number)
+{
+	ran.numbers[ran.count++] = (long)number;
+	return 0;
+}
+
+static long record_queues(void *number)
+{
+	ran.local_queued = P_STAT(0, queued);
+	ran.global_queued = STAT(global_queued);
+	return record(number);
+}
+
+static int position_of(int number)
+{
+	for (int i = 0; i < ran.count; i++) {
+		if (ran.numbers[i] == number)
+			return i;
+	}
+	EXPECT_EQ(number, -1);
+	return -1;
+}
+
+static void spawn_numbered(struct kgo_group *group, long first, long last)
+{
+	for (long number = first; number <= last; number++)
+		EXPECT_EQ(kgo_spawn(group, record, (void *)number), 0);
+}
+
+static long spawn_locally(void *count)
+{
+	spawn_numbered(kgo_group_self(), 1, (long)count);
+	return 0;
+}
+
+static void expect_numbers(const int *numbers, int count)
+{
+	ASSERT_EQ(ran.count, count);
+	for (int i = 0; i < count; i++)
+		EXPECT_EQ(ran.numbers[i], numbers[i]);
+}
+
+#define EXPECT_ORDER(...) \
+	expect_numbers((int []){ __VA_ARGS__ }, sizeof((int []){ __VA_ARGS__ }) / sizeof(int))
+
+/*
+ * Run a scenario on a new P. A host that stalls the guest can end a time slice
+ * anywhere, which rightly changes the order, so repeat until none has ended.
+ */
+static void run_in_one_slice(kgo_fn_t scenario, void *arg)
+{
+	const struct kgo_runtime_opts opts = { .maxprocs = 1, .strict_order = true };
+	struct kgo_runtime_stats stats;
+	ktime_t deadline = kgo_test_deadline();
+
+	do {
+		struct kgo_runtime *rt = kgo_runtime_create(&opts);
+
+		ASSERT_PTR(rt);
+		ran.count = 0;
+		EXPECT_EQ(kgo_spawn(kgo_runtime_root(rt), scenario, arg), 0);
+		EXPECT_EQ(kgo_group_wait(kgo_runtime_root(rt), kgo_test_deadline()), 0);
+		kgo_runtime_stats(rt, &stats);
+		kgo_runtime_destroy(rt);
+	} while (stats.total.preemptions && EXPECT_LT(ktime_get(), deadline));
+}
+
+/* Leave the only P busy, so that the case's thread can fill the queues. */
+static struct hog *hold_the_p(kgo_fn_t before, kgo_fn_t after, void *arg)
+{
+	ran.count = 0;
+	return start_hog(before, after, arg);
+}
+
+KGO_TEST(last_spawn_runs_next_and_the_rest_in_order)
+{
+	run_in_one_slice(spawn_locally, (void *)5);
+	EXPECT_ORDER(5, 1, 2, 3, 4);
+}
+
+static long spawn_then_yield(void *unused)
+{
+	spawn_locally((void *)3);
+	EXPECT_EQ(kgo_yield(), 0);
+	return record((void *)4);
+}
+
+KGO_TEST(yield_goes_behind_the_local_queue)
+{
+	run_in_one_slice(spawn_then_yield, NULL);
+	EXPECT_ORDER(3, 1, 2, 4);
+}
+
+static long spawn_observer_then_yield(void *unused)
+{
+	go(record_queues, NULL);
+	return kgo_yield();
+}
+
+KGO_TEST(yield_goes_to_the_global_queue)
+{
+	ASSERT_PTR(use_runtime(.maxprocs = 1));
+	ran.count = 0;
+	EXPECT_EQ(result_of(go_handle(false, spawn_observer_then_yield, NULL)), 0);
+	wait_for_all();
+	EXPECT_EQ(ran.global_queued, 1);
+	EXPECT_EQ(ran.local_queued, 0);
+}
+
+static long park_then_record(void *number)
+{
+	return kgo_park(KGO_FOREVER) ?: record(number);
+}
+
+static long spawn_then_unpark(void *unused)
+{
+	struct kgo_g *parked;
+	const struct kgo_spawn_opts opts = { .handle = &parked };
+
+	if (!EXPECT_EQ(kgo_spawn_with(kgo_group_self(), park_then_record, (void *)9, &opts), 0))
+		return 0;
+	kgo_yield();
+	spawn_locally((void *)3);
+	kgo_unpark(parked);
+	kgo_g_put(parked);
+	return 0;
+}
+
+KGO_TEST(unpark_by_a_goroutine_takes_run_next)
+{
+	run_in_one_slice(spawn_then_unpark, NULL);
+	EXPECT_ORDER(9, 1, 2, 3);
+}
+
+static long spawn_successor(void *left)
+{
+	if (left)
+		return kgo_spawn(kgo_group_self(), spawn_successor, left - 1);
+	return record((void *)2);
+}
+
+static long queue_one_then_chain(void *length)
+{
+	spawn_locally((void *)1);
+	return spawn_successor(length);
+}
+
+KGO_TEST(run_next_keeps_the_p_for_the_rest_of_the_slice)
+{
+	run_in_one_slice(queue_one_then_chain, (void *)10);
+	EXPECT_ORDER(2, 1);
+}
+
+KGO_TEST(spawns_from_outside_wait_in_the_global_queue_in_order)
+{
+	struct hog *hog;
+
+	ASSERT_PTR(use_runtime(.maxprocs = 1));
+	hog = hold_the_p(NULL, NULL, NULL);
+	spawn_numbered(kgo_test_group(), 1, 6);
+	EXPECT_EQ(STAT(global_queued), 6);
+	EXPECT_EQ(P_STAT(0, queued), 0);
+
+	release_hog(hog);
+	wait_for_all();
+	EXPECT_ORDER(1, 2, 3, 4, 5, 6);
+	EXPECT_EQ(STAT(total.global_gets), 1 + 6);
+}
+
+KGO_TEST(local_queue_comes_first_then_the_global_queue_then_the_inbox)
+{
+	struct kgo_g *parked;
+	struct hog *hog;
+
+	ASSERT_PTR(use_runtime(.maxprocs = 1));
+	parked = go_handle(false, park_then_record, (void *)9);
+	ASSERT_TRUE(wait_until_parked(parked));
+	hog = hold_the_p(spawn_locally, NULL, (void *)1);
+	kgo_unpark(parked);
+	spawn_numbered(kgo_test_group(), 5, 5);
+
+	release_hog(hog);
+	wait_for_all();
+	EXPECT_EQ(STAT(total.inbox_gets), 1);
+	/* The end of a slice lets the others in ahead of run-next. */
+	if (STAT(total.preemptions))
+		EXPECT_ORDER(9, 5, 1);
+	else
+		EXPECT_ORDER(1, 5, 9);
+}
+
+KGO_TEST(global_queue_is_taken_half_a_local_queue_at_a_time)
+{
+	struct hog *hog;
+
+	ASSERT_PTR(use_runtime(.maxprocs = 1));
+	hog = hold_the_p(NULL, NULL, NULL);
+	go(record_queues, NULL);
+	spawn_numbered(kgo_test_group(), 1, 299);
+
+	release_hog(hog);
+	wait_for_all();
+	EXPECT_EQ(ran.count, 300);
+	EXPECT_EQ(ran.local_queued, QUEUE_SLOTS / 2 - 1);
+	EXPECT_EQ(ran.global_queued, 300 - QUEUE_SLOTS / 2);
+}
+
+KGO_TEST(global_queue_gets_every_61st_tick)
+{
+	struct hog *hog;
+
+	ASSERT_PTR(use_runtime(.maxprocs = 1));
+	hog = hold_the_p(spawn_locally, NULL, (void *)250);
+	spawn_numbered(kgo_test_group(), 1001, 1003);
+
+	release_hog(hog);
+	wait_for_all();
+	ASSERT_EQ(ran.count, 253);
+	/* The hog took a tick, and the goroutine in run-next may have taken none. */
+	EXPECT_GE(position_of(1001), GLOBAL_TICKS - 2);
+	EXPECT_LE(position_of(1001), GLOBAL_TICKS + 1);
+	EXPECT_EQ(position_of(1002) - position_of(1001), GLOBAL_TICKS);
+	EXPECT_EQ(position_of(1003) - position_of(1002), GLOBAL_TICKS);
+}
+
+static long fill_then_overflow(void *unused)
+{
+	spawn_numbered(kgo_group_self(), 1, QUEUE_SLOTS + 1);
+	EXPECT_EQ(P_STAT(0, queued), QUEUE_SLOTS + 1);
+	EXPECT_EQ(STAT(total.overflows), 0);
+	EXPECT_EQ(STAT(global_queued), 0);
+
+	/* The goroutine that found no room goes along with the half. */
+	spawn_numbered(kgo_group_self(), QUEUE_SLOTS + 2, QUEUE_SLOTS + 2);
+	EXPECT_EQ(STAT(total.overflows), 1);
+	EXPECT_EQ(STAT(global_queued), QUEUE_SLOTS / 2 + 1);
+	EXPECT_EQ(P_STAT(0, queued), QUEUE_SLOTS / 2 + 1);
+	return 0;
+}
+
+KGO_TEST(overflow_moves_the_older_half_to_the_global_queue)
+{
+	ASSERT_PTR(use_runtime(.maxprocs = 1));
+	ran.count = 0;
+	go(fill_then_overflow, NULL);
+	wait_for_all();
+
+	ASSERT_EQ(ran.count, QUEUE_SLOTS + 2);
+	for (int number = 1; number <= QUEUE_SLOTS + 2; number++)
+		position_of(number);
+	EXPECT_LT(position_of(QUEUE_SLOTS / 2 + 1), position_of(1));
+	EXPECT_LT(position_of(QUEUE_SLOTS), position_of(QUEUE_SLOTS / 2));
+}
+
+static long sleep_then_record(void *arg)
+{
+	const ktime_t *time = arg;
+
+	EXPECT_EQ(kgo_sleep_until(time[0]), 0);
+	EXPECT_GE(ktime_get(), time[0]);
+	return record((void *)(long)time[1]);
+}
+
+/* Sleepers that are due at base + number, and reach their sleeps in another order. */
+static long start_sleepers(void *unused)
+{
+	static const int numbers[] = { 3, 1, 5, 4, 2 };
+	const struct kgo_spawn_opts opts = { .arg_size = 2 * sizeof(ktime_t) };
+	ktime_t base = kgo_after(20 * NSEC_PER_MSEC);
+
+	for (int i = 0; i < ARRAY_SIZE(numbers); i++) {
+		ktime_t time[] = { ktime_add_ms(base, numbers[i]), numbers[i] };
+
+		EXPECT_EQ(kgo_spawn_with(kgo_group_self(), sleep_then_record, time, &opts), 0);
+	}
+	return 0;
+}
+
+KGO_TEST(sleepers_wake_in_order_of_time)
+{
+	run_in_one_slice(start_sleepers, NULL);
+	EXPECT_ORDER(1, 2, 3, 4, 5);
+}
