@@ -156,16 +156,18 @@ int kgo_poll_wait(struct kgo_file *file, int dir, unsigned int seen, ktime_t dea
 	spin_lock_irqsave(&file->lock, flags);
 	if (unlikely(side->events != seen || kgo_file_closed(file))) {
 		spin_unlock_irqrestore(&file->lock, flags);
-		return 0;
+		/* A stream of events that bring nothing must not outlast the deadline. */
+		return kgo_has_passed(deadline) ? -ETIMEDOUT : 0;
 	}
 	return kgo_wait_on(&side->waiters, &file->lock, flags, NULL,
 			   dir == READ ? KGO_WAIT_IO_READ : KGO_WAIT_IO_WRITE, deadline);
 }
 
-int kgo_poll_pause(struct kgo_file *file, int dir, unsigned int seen, ktime_t deadline)
+/* Events during the attempt do not count: it may have caused them. */
+int kgo_poll_pause(struct kgo_file *file, int dir, ktime_t deadline)
 {
 	ktime_t until = min(deadline, kgo_after(PAUSE_NS));
-	int err = kgo_poll_wait(file, dir, seen, until);
+	int err = kgo_poll_wait(file, dir, READ_ONCE(file->sides[dir].events), until);
 
 	return err == -ETIMEDOUT && until != deadline ? 0 : err;
 }
@@ -177,6 +179,24 @@ void kgo_poll_wake_next(struct kgo_file *file, int dir)
 	spin_lock_irqsave(&file->lock, flags);
 	wake_first(&file->sides[dir]);
 	spin_unlock_irqrestore(&file->lock, flags);
+}
+
+/* For a waiter that has others behind it: it must not be suspended while it holds their event. */
+int kgo_poll_crowded_safe_point(struct kgo_file *file, int dir)
+{
+	struct kgo_g *g = kgo_current_g();
+	int err;
+
+	if (!g)
+		return kgo_safe_point();
+	if (test_bit(KGO_G_SUSPENDED, &g->signals)) {
+		kgo_poll_wake_next(file, dir);
+		return kgo_safe_point();
+	}
+	g->locks_held++;
+	err = kgo_safe_point();
+	g->locks_held--;
+	return err;
 }
 
 static long check_readable(struct kgo_file *file, void *unused)

@@ -24,6 +24,11 @@ enum kgo_turn {
 	KGO_TURN_WANTED,	/* held, and others may be waiting */
 };
 
+static inline bool kgo_has_passed(ktime_t deadline)
+{
+	return deadline != KGO_FOREVER && deadline <= ktime_get();
+}
+
 void kgo_poll_init(struct kgo_file *file);
 void kgo_poll_attach(struct kgo_file *file);
 void kgo_poll_detach(struct kgo_file *file);
@@ -38,8 +43,9 @@ void kgo_poll_drain(struct kgo_file *file);
 bool kgo_poll_ready(struct kgo_file *file, int dir);
 
 int kgo_poll_wait(struct kgo_file *file, int dir, unsigned int seen, ktime_t deadline);
-int kgo_poll_pause(struct kgo_file *file, int dir, unsigned int seen, ktime_t deadline);
+int kgo_poll_pause(struct kgo_file *file, int dir, ktime_t deadline);
 void kgo_poll_wake_next(struct kgo_file *file, int dir);
+int kgo_poll_crowded_safe_point(struct kgo_file *file, int dir);
 
 /*
  * Call @attempt, as a user of @file, until it returns something other than
@@ -50,13 +56,10 @@ static __always_inline long kgo_poll_retry(struct kgo_file *file, int dir,
 					   void *op, ktime_t deadline)
 {
 	struct kgo_poll_side *side = &file->sides[dir];
+	long ret = kgo_safe_point();
 	unsigned int seen;
-	long ret;
 
-	for (;;) {
-		ret = kgo_safe_point();
-		if (unlikely(ret))
-			break;
+	while (likely(!ret)) {
 		/* Pairs with the release in announce(): the attempt sees what was announced. */
 		seen = smp_load_acquire(&side->events);
 		if (unlikely(!kgo_file_enter(file)))
@@ -67,11 +70,15 @@ static __always_inline long kgo_poll_retry(struct kgo_file *file, int dir,
 		if (ret == -EAGAIN)
 			ret = kgo_poll_wait(file, dir, seen, deadline);
 		else if (unlikely(ret == KGO_POLL_UNANNOUNCED))
-			ret = kgo_poll_pause(file, dir, seen, deadline);
+			ret = kgo_poll_pause(file, dir, deadline);
 		else
 			break;
 		if (ret)
 			return ret;
+		if (likely(list_empty(&side->waiters)))
+			ret = kgo_safe_point();
+		else
+			ret = kgo_poll_crowded_safe_point(file, dir);
 	}
 	if (unlikely(!list_empty(&side->waiters)))
 		kgo_poll_wake_next(file, dir);

@@ -26,6 +26,17 @@ static long try_recv(struct kgo_file *file, struct kgo_transfer *transfer)
 	return ret;
 }
 
+/*
+ * A Unix datagram that finds its peer full is freed, which is itself an event.
+ * So a send has to look first, or it would never park.
+ */
+static bool unix_peer_is_full(struct kgo_file *file)
+{
+	return file->kind == KGO_FILE_UNIX && file->sock->type == SOCK_DGRAM &&
+	       !(READ_ONCE(file->sock->sk->sk_shutdown) & SEND_SHUTDOWN) &&
+	       !kgo_poll_ready(file, WRITE);
+}
+
 static long try_send(struct kgo_file *file, struct kgo_transfer *transfer)
 {
 	struct msghdr msg = {
@@ -42,6 +53,8 @@ static long try_send(struct kgo_file *file, struct kgo_transfer *transfer)
 			return ret;
 		msg.msg_name = transfer->addr;
 		msg.msg_namelen = transfer->addr->len;
+	} else if (unlikely(file->datagrams) && unix_peer_is_full(file)) {
+		return -EAGAIN;
 	}
 	ret = sock_sendmsg(file->sock, &msg);
 	/* A full Unix socket tells only those who are connected to it that it has room. */

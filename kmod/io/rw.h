@@ -61,11 +61,6 @@ int kgo_write_in_turn(struct kgo_file *file, struct kgo_transfer *transfer, ktim
 int kgo_disk_transfer(struct kgo_file *file, struct iov_iter *iter, loff_t offset,
 		      ktime_t deadline);
 
-static inline bool kgo_has_passed(ktime_t deadline)
-{
-	return deadline != KGO_FOREVER && deadline <= ktime_get();
-}
-
 /* In kgo_call_blocking(), cancellation is a signal, and must not be reported as one. */
 static inline long kgo_blocking_result(long ret)
 {
