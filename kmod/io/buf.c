@@ -125,6 +125,14 @@ static ssize_t flush_and_read(struct kgo_buf *buf, void *data, size_t len)
 	return kgo_buf_flush(buf) ?: kgo_read(buf->file, data, len, buf->deadline);
 }
 
+int kgo_buf_wait_readable(struct kgo_buf *buf)
+{
+	if (unread(buf))
+		return kgo_safe_point();
+	return kgo_buf_flush(buf) ?: kgo_wait_readable(buf->file, buf->deadline);
+}
+EXPORT_SYMBOL_GPL(kgo_buf_wait_readable);
+
 /* Add at least one byte to the unread ones, which may move. */
 static int fill(struct kgo_buf *buf)
 {

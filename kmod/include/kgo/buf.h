@@ -68,6 +68,17 @@ struct kgo_buf *kgo_buf_create(struct kgo_file *file, size_t size);
 int kgo_buf_destroy(struct kgo_buf *buf);
 
 /**
+ * kgo_buf_wait_readable() - unless there is unread input, flush and wait for some
+ * @buf: the reader
+ *
+ * A handler calls this between requests, to hear when its server drains.
+ *
+ * Context: May park.
+ * Return: as kgo_wait_readable() or kgo_buf_flush().
+ */
+int kgo_buf_wait_readable(struct kgo_buf *buf);
+
+/**
  * kgo_buf_read_line() - read up to and including the next newline
  * @buf: the reader
  * @line: receives the line, without its "\n" or "\r\n" and ended by a NUL;
