@@ -7,7 +7,7 @@ OUTPUT := $(BUILD)/selftests
 
 TEST_GEN_PROGS := $(basename $(wildcard *_test.c *_test32.c))
 TEST_PROGS := $(wildcard *_test.sh)
-TEST_GEN_FILES := ktap_helpers.sh
+TEST_GEN_FILES := io_fds ktap_helpers.sh
 
 # Our ABI header stands in for the kernel's installed ones.
 KHDR_INCLUDES := -I$(CURDIR)/../uapi
@@ -38,6 +38,9 @@ $(OUTPUT)/%_test: $(addprefix $(OUTPUT)/obj/,%_test.o $(common)) $(BUILD)/lib/li
 
 $(OUTPUT)/%_test32: $(addprefix $(OUTPUT)/obj32/,%_test32.o $(common)) $(BUILD)/lib32/libkgo.a
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -m32 -o $@ $^ $(LDLIBS)
+
+$(OUTPUT)/io_fds: $(OUTPUT)/obj/io_fds.o
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(OUTPUT)/ktap_helpers.sh: $(ksft)/kselftest/ktap_helpers.sh
 	$(Q)install -Dm644 $< $@

@@ -39,10 +39,14 @@ select_programs()
 # Usage: run_program SOURCE
 run_program()
 {
-	local program pid
+	local program wrapper pid
 
 	case $1 in
-	modules/*) program=(modules/run.sh "${1#modules/}") ;;
+	modules/*)
+		program=(modules/run.sh "${1#modules/}")
+		wrapper=modules/${program[1]%%/*}/wrap.sh
+		[[ ! -e $wrapper ]] || program=("$wrapper" "${program[@]}")
+		;;
 	*.sh) program=("./$1") ;;
 	*) program=("$build/selftests/${1%.c}") ;;
 	esac

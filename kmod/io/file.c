@@ -155,6 +155,7 @@ struct kgo_file *kgo_file_import_for(struct kgo_io_policy *policy, struct kgo_gr
 	err = kgo_file_attach(file, get_file(filp), sock_from_file(filp));
 	return kgo_file_finish(file, group, err);
 }
+EXPORT_SYMBOL_NS_GPL(kgo_file_import_for, KGO_INTERNAL);
 
 struct kgo_file *kgo_file_import(struct kgo_group *group, struct file *filp)
 {

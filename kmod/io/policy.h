@@ -38,7 +38,7 @@ struct kgo_io_policy {
 	atomic_long_t pinned;
 };
 
-/* kgo_file_import() and kgo_dial() under a policy, or under none with NULL. */
+/* kgo_file_import() and kgo_dial() under a policy, or NULL. Exported only for the tests. */
 struct kgo_file *kgo_file_import_for(struct kgo_io_policy *policy, struct kgo_group *group,
 				     struct file *filp);
 struct kgo_file *kgo_dial_for(struct kgo_io_policy *policy, struct kgo_group *group, int type,

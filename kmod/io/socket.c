@@ -112,6 +112,7 @@ struct kgo_file *kgo_dial_for(struct kgo_io_policy *policy, struct kgo_group *gr
 	err = open_socket(file, addr->sa.sa_family, type) ?: kgo_connect(file, addr, deadline);
 	return kgo_file_finish(file, group, err);
 }
+EXPORT_SYMBOL_NS_GPL(kgo_dial_for, KGO_INTERNAL);
 
 struct kgo_file *kgo_dial(struct kgo_group *group, int type, const char *address, ktime_t deadline)
 {
