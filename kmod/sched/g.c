@@ -115,7 +115,7 @@ static noinline bool announce_death(struct kgo_g *g)
 	return false;
 }
 
-/* Once @g has returned, and no longer owns a stack. May sleep. */
+/* Once @g has returned and has no stack. Its holds on its group pass to the caller. May sleep. */
 void kgo_g_finish(struct kgo_m *m, struct kgo_g *g)
 {
 	struct kgo_group *group = g->group;
@@ -135,7 +135,6 @@ void kgo_g_finish(struct kgo_m *m, struct kgo_g *g)
 		else
 			kgo_depot_put(&m->rt->dead_gs, &g->pooled);
 	}
-	kgo_group_drop(group);
 }
 
 int kgo_join(struct kgo_g *g, long *result, ktime_t deadline)

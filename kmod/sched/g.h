@@ -54,6 +54,7 @@ struct kgo_g {
 	u16 shields;				/* O: depth of kgo_shield() */
 	u16 thread_locks;			/* O: depth of kgo_lock_thread() */
 	int locks_held;				/* O: kgo locks, which put off suspension */
+	u32 spare_holds;			/* O: counted in group->live besides itself */
 	refcount_t refs;
 	u64 id;					/* I */
 	kgo_fn_t fn;				/* I */

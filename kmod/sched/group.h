@@ -25,6 +25,10 @@ struct kgo_group {
 	/*
 	 * Its own Gs, its children whose @live is not zero, and calls that need
 	 * it not to end yet. Reaches zero only under @lock.
+	 *
+	 * So that Ps seldom write this, a G may count several times: it takes
+	 * holds in batches for the Gs that it spawns, and inherits those of a G
+	 * that returned before it. The group is not empty while it lives anyway.
 	 */
 	atomic_t live ____cacheline_aligned;
 	refcount_t refs;		/* with one that it keeps until it ends */
@@ -69,6 +73,37 @@ static __always_inline void kgo_group_drop(struct kgo_group *group)
 {
 	if (unlikely(!atomic_add_unless(&group->live, -1, 1)))
 		kgo_group_drop_last(group);
+}
+
+#define KGO_SPARE_HOLDS_MAX 64
+
+/* kgo_group_hold() for the group of the calling goroutine @g. */
+static __always_inline void kgo_group_hold_own(struct kgo_g *g)
+{
+	if (unlikely(!g->spare_holds)) {
+		g->spare_holds = KGO_SPARE_HOLDS_MAX / 2;
+		atomic_add(g->spare_holds, &g->group->live);
+	}
+	g->spare_holds--;
+}
+
+/* Whether @group would be empty without @holds of the caller's. Only a hint. */
+static __always_inline bool kgo_group_ends_with(const struct kgo_group *group, u32 holds)
+{
+	return atomic_read(&group->live) == holds;
+}
+
+/* Drop @holds on @group, or leave them to @heir, a G of the caller's or NULL. */
+static __always_inline void kgo_group_bequeath(struct kgo_group *group, u32 holds,
+					       struct kgo_g *heir)
+{
+	if (heir && heir->group == group && heir->spare_holds + holds <= KGO_SPARE_HOLDS_MAX) {
+		heir->spare_holds += holds;
+		return;
+	}
+	if (holds > 1)
+		atomic_sub_return_release(holds - 1, &group->live);
+	kgo_group_drop(group);
 }
 
 /* Whether cancellation has been asked for, shielded or not. */

@@ -159,6 +159,23 @@ int kgo_switch_yield(struct kgo_m *m)
 	return kgo_g_cancellation(g);
 }
 
+static __always_inline struct kgo_g *finish_and_choose(struct kgo_m *m, struct kgo_g *g)
+{
+	struct kgo_group *group = g->group;
+	u32 holds = g->spare_holds + 1;
+
+	kgo_g_finish(m, g);
+	/* Whoever waits for the group should be in time to run next. */
+	if (kgo_group_ends_with(group, holds)) {
+		kgo_group_bequeath(group, holds, NULL);
+		group = NULL;
+	}
+	g = choose(m);
+	if (group)
+		kgo_group_bequeath(group, holds, g);
+	return g;
+}
+
 /* End @g, which has returned. Returns only with a G to start on the same stack. */
 static noinline struct kgo_g *succeed(struct kgo_g *g)
 {
@@ -175,9 +192,7 @@ static noinline struct kgo_g *succeed(struct kgo_g *g)
 	if (home)
 		kgo_home_forget(g);
 	g->stack = NULL;
-	kgo_g_finish(m, g);
-
-	g = choose(m);
+	g = finish_and_choose(m, g);
 	/* In a home that others use too, it could hold them up for no reason. */
 	if (g && !g->stack && (home ? g->compact && home->users == 1 : !g->compact) &&
 	    likely(!kgo_owner_creds_changed(m))) {

@@ -17,11 +17,14 @@ static __always_inline u64 take_id(u64 *next_id, u64 *end_id)
 }
 
 /* Count a new G in @group. That keeps the group's runtime alive, too. */
-static __always_inline int admit(struct kgo_group *group, bool has_room)
+static __always_inline int admit(struct kgo_group *group, struct kgo_g *spawner, bool has_room)
 {
 	int err = 0;
 
-	kgo_group_hold(group);
+	if (spawner && spawner->group == group)
+		kgo_group_hold_own(spawner);
+	else
+		kgo_group_hold(group);
 	if (unlikely(READ_ONCE(group->cancelled)))
 		err = -ECANCELED;
 	else if (unlikely(group->limit) && !has_room)
@@ -57,6 +60,7 @@ static __always_inline struct kgo_g *g_prepare(struct kgo_pooled *pooled, struct
 	g->shields = 0;
 	g->thread_locks = 0;
 	g->locks_held = 0;
+	g->spare_holds = 0;
 	g->spawn_site = site;
 	/* Pairs with kgo_g_is_live(): who sees it alive again sees its new group. */
 	smp_store_release(&g->state, KGO_G_RUNNABLE);
@@ -93,11 +97,11 @@ static __always_inline int spawn(struct kgo_group *group, kgo_fn_t fn, void *arg
 	int err;
 	u64 id;
 
-	err = admit(group, has_room);
+	p = kgo_current_p(rt);
+	err = admit(group, p ? kgo_this_m()->hot.g : NULL, has_room);
 	if (unlikely(err))
 		return err;
 
-	p = kgo_current_p(rt);
 	if (likely(p)) {
 		pooled = kgo_cache_get(&p->dead_gs, &rt->dead_gs);
 		id = take_id(&p->next_id, &p->end_id);
@@ -182,7 +186,7 @@ void kgo_batch_begin(struct kgo_batch *batch, struct kgo_runtime *rt)
 struct kgo_g *kgo_batch_spawn(struct kgo_batch *batch, struct kgo_group *group, kgo_fn_t fn,
 			      bool compact)
 {
-	int err = admit(group, false);
+	int err = admit(group, NULL, false);
 	struct kgo_g *g;
 
 	if (unlikely(err))
