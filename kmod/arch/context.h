@@ -26,31 +26,43 @@ static __always_inline struct llist_node **kgo_return_hooks(struct task_struct *
 #endif
 }
 
-/* The first thing that a new context does. */
-static __always_inline void kgo_context_begin(struct llist_node *hooks)
+static __always_inline void kgo_set_return_hooks(struct llist_node *hooks)
 {
 	if (IS_ENABLED(CONFIG_RETHOOK) || IS_ENABLED(CONFIG_KRETPROBES))
 		*kgo_return_hooks(current) = hooks;
+}
+
+/* The first thing that a new context does. */
+static __always_inline void kgo_context_begin(void)
+{
+	kgo_set_return_hooks(NULL);
 	preempt_enable();
 }
 
 /*
  * Suspend the caller into @from and resume @to. Returns, possibly as another
- * task, when something resumes @from.
+ * task, when something resumes @from. Preemption is disabled exactly once.
  */
-static __always_inline void kgo_context_switch(struct kgo_context *from,
-					       const struct kgo_context *to)
+static __always_inline void __kgo_context_switch(struct kgo_context *from,
+						 const struct kgo_context *to)
 {
 	struct task_struct *task = current;
 	struct llist_node *hooks = NULL;
 
 	if (IS_ENABLED(CONFIG_RETHOOK) || IS_ENABLED(CONFIG_KRETPROBES))
 		hooks = *kgo_return_hooks(task);
-	preempt_disable();
 	/* Unwinders, hardened usercopy and debugobjects all go by this field. */
 	WRITE_ONCE(task->stack, to->stack);
 	kgo_arch_switch(&from->sp, to);
-	kgo_context_begin(hooks);
+	kgo_set_return_hooks(hooks);
+}
+
+static __always_inline void kgo_context_switch(struct kgo_context *from,
+					       const struct kgo_context *to)
+{
+	preempt_disable();
+	__kgo_context_switch(from, to);
+	preempt_enable();
 }
 
 void kgo_arch_init(void);

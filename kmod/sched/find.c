@@ -49,7 +49,9 @@ void kgo_end_slice(struct kgo_p *p)
 	p->counters.preemptions++;
 	kgo_new_slice(p);
 	inbox_to_ring(p);
+	preempt_disable();
 	g = kgo_global_get(p, 1);
+	preempt_enable();
 	if (g)
 		kgo_runq_put(p, g);
 	g = kgo_runq_get_next(p);
@@ -145,7 +147,9 @@ struct kgo_g *kgo_find_runnable(struct kgo_m *m)
 
 	for (;;) {
 		if (m->p && attend(m)) {
+			preempt_disable();
 			g = kgo_pick(m, m->p);
+			preempt_enable();
 			if (g)
 				break;
 			if (m->p && round++ < STEAL_ROUNDS && kgo_spin_begin(m)) {

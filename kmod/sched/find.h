@@ -15,7 +15,7 @@ static __always_inline void kgo_new_slice(struct kgo_p *p)
 	WRITE_ONCE(p->slice, p->slice + 1);
 }
 
-/* The P's own sources of work, in Go's order. May give the P away. */
+/* The P's own sources of work, in Go's order. May give the P away. Preemption is off. */
 static __always_inline struct kgo_g *kgo_pick(struct kgo_m *m, struct kgo_p *p)
 {
 	struct kgo_g *g;

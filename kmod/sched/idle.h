@@ -20,13 +20,18 @@
 
 void kgo_wake_slow(struct kgo_runtime *rt);
 
+static __always_inline void __kgo_wake(struct kgo_runtime *rt)
+{
+	if (READ_ONCE(rt->nr_idle_ps) && !atomic_read(&rt->nr_spinning))
+		kgo_wake_slow(rt);
+}
+
 /* Call after queueing a G, without rt->lock. Any context but NMI. */
 static __always_inline void kgo_wake(struct kgo_runtime *rt)
 {
 	/* Pairs with the barrier in kgo_wake_if_work(). */
 	smp_mb();
-	if (READ_ONCE(rt->nr_idle_ps) && !atomic_read(&rt->nr_spinning))
-		kgo_wake_slow(rt);
+	__kgo_wake(rt);
 }
 
 void kgo_wake_if_work(struct kgo_runtime *rt, bool count_run_next);

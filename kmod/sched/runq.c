@@ -13,7 +13,9 @@ void kgo_global_put_list(struct kgo_runtime *rt, const struct kgo_g_list *list)
 	if (!list->count)
 		return;
 	trace_kgo_global_put(rt, list->count);
+	preempt_disable();
 	kgo_global_append(&rt->global, list->first, list->tail, list->count);
+	preempt_enable();
 }
 
 /* The ring was full: move its older half, and @g, to the global queue. */

@@ -35,18 +35,16 @@ static inline void kgo_g_list_add(struct kgo_g_list *list, struct kgo_g *g)
 void kgo_global_init(struct kgo_global *global);
 void kgo_global_put_list(struct kgo_runtime *rt, const struct kgo_g_list *list);
 
-/* Add a chain that ends in a NULL at @last_link. Takes no lock; any context. */
+/* Add a chain that ends in a NULL at @last_link. Any context, with preemption off. */
 static __always_inline void kgo_global_append(struct kgo_global *global, struct llist_node *first,
 					      struct llist_node **last_link, unsigned int count)
 {
-	struct llist_node **link;
+	struct llist_node **link = xchg(&global->tail, last_link);
 
-	preempt_disable();
-	link = xchg(&global->tail, last_link);
+	lockdep_assert_preemption_disabled();
 	/* Pairs with kgo_global_follow(). */
 	smp_store_release(link, first);
 	atomic_add(count, &global->count);
-	preempt_enable();
 }
 
 static __always_inline void kgo_global_put(struct kgo_runtime *rt, struct kgo_g *g)
@@ -69,7 +67,7 @@ static __always_inline struct llist_node *kgo_global_follow(struct llist_node **
 
 /*
  * Take @p's share of the global queue, but at most @max. Returns the first, and
- * puts the rest in the ring, which must have room.
+ * puts the rest in the ring, which must have room. With preemption off.
  */
 static __always_inline struct kgo_g *kgo_global_get(struct kgo_p *p, unsigned int max)
 {
@@ -78,7 +76,7 @@ static __always_inline struct kgo_g *kgo_global_get(struct kgo_p *p, unsigned in
 	unsigned int count;
 	u32 tail = p->tail;
 
-	preempt_disable();
+	lockdep_assert_preemption_disabled();
 	arch_spin_lock(&global->lock);
 	count = atomic_read(&global->count);
 	if (unlikely(!count))
@@ -104,7 +102,6 @@ static __always_inline struct kgo_g *kgo_global_get(struct kgo_p *p, unsigned in
 	atomic_sub(count, &global->count);
 unlock:
 	arch_spin_unlock(&global->lock);
-	preempt_enable();
 	if (unlikely(!count))
 		return NULL;
 	trace_kgo_global_get(p, count);

@@ -9,6 +9,16 @@
 
 #define URGENT_SIGNALS (BIT(KGO_G_CANCELLED) | BIT(KGO_G_SUSPENDED))
 
+/* rcu_preempt_depth(), for a caller that has the task at hand. */
+static __always_inline bool in_rcu_section(const struct task_struct *task)
+{
+#ifdef CONFIG_PREEMPT_RCU
+	return READ_ONCE(task->rcu_read_lock_nesting);
+#else
+	return false;
+#endif
+}
+
 static __always_inline bool in_atomic_context(void)
 {
 	return preempt_count() || irqs_disabled() || rcu_preempt_depth();
@@ -92,7 +102,7 @@ static __always_inline struct kgo_m *quiet_m(void)
 	const struct task_struct *task = current;
 	struct kgo_m *m = (struct kgo_m *)kgo_task_m(task);
 
-	if (likely(m && all_quiet(task, m) && !rcu_preempt_depth() &&
+	if (likely(m && all_quiet(task, m) && !in_rcu_section(task) &&
 		   !kgo_owner_creds_changed(m) && !irqs_disabled()))
 		return m;
 	return NULL;

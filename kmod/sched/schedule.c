@@ -24,7 +24,7 @@ static __always_inline struct kgo_g *account(struct kgo_p *p, struct kgo_g *g)
 	return g;
 }
 
-/* An M that has no P always has the attention flag set. */
+/* With preemption off. An M that has no P always has the attention flag set. */
 static __always_inline struct kgo_g *choose(struct kgo_m *m)
 {
 	struct kgo_p *p = READ_ONCE(m->p);
@@ -71,7 +71,9 @@ static __always_inline void put_yielded(struct kgo_runtime *rt, struct kgo_g *g)
 {
 	kgo_set_state(g, KGO_G_RUNNABLE);
 	kgo_global_put(rt, g);
-	kgo_wake(rt);
+	/* As in kgo_wake(). */
+	smp_mb__after_atomic();
+	__kgo_wake(rt);
 }
 
 /* What a goroutine does first when it is resumed. */
@@ -103,7 +105,10 @@ static __always_inline bool try_enter_stack(struct kgo_g *g)
 	return false;
 }
 
-/* Stop running @g in favour of @next, which may be NULL. Returns on any M. */
+/*
+ * Stop running @g in favour of @next, which may be NULL. Called with preemption
+ * off, and returns with it on, on any M.
+ */
 static __always_inline void switch_away(struct kgo_m *m, struct kgo_g *g, enum kgo_action action,
 					struct kgo_g *next)
 {
@@ -117,14 +122,16 @@ static __always_inline void switch_away(struct kgo_m *m, struct kgo_g *g, enum k
 	} else {
 		m->successor = next;
 	}
-	kgo_context_switch(&g->context, to);
+	__kgo_context_switch(&g->context, to);
 	put_predecessor_away();
+	preempt_enable();
 	trace_kgo_run(g);
 }
 
 /* Have the M do @action for the running G, on its own stack. */
 void kgo_switch_to_g0(struct kgo_m *m, enum kgo_action action)
 {
+	preempt_disable();
 	switch_away(m, m->hot.g, action, NULL);
 }
 
@@ -134,6 +141,7 @@ void kgo_switch_park(struct kgo_m *m)
 	struct kgo_g *g = m->hot.g;
 
 	trace_kgo_park(g);
+	preempt_disable();
 	switch_away(m, g, KGO_PARK, unlikely(needs_its_m(m, g)) ? NULL : choose(m));
 }
 
@@ -144,6 +152,7 @@ int kgo_switch_yield(struct kgo_m *m)
 	struct kgo_g *next;
 
 	trace_kgo_yield(g);
+	preempt_disable();
 	next = unlikely(needs_its_m(m, g)) ? NULL : choose(m);
 	if (unlikely(!next)) {
 		const struct kgo_p *p = READ_ONCE(m->p);
@@ -151,6 +160,7 @@ int kgo_switch_yield(struct kgo_m *m)
 		/* With nobody to give way to, it would come straight back. */
 		if (p && !kgo_p_has_work(p) && kgo_global_empty(m->rt) &&
 		    !READ_ONCE(m->rt->nr_returning)) {
+			preempt_enable();
 			trace_kgo_run(g);
 			return 0;
 		}
@@ -170,7 +180,9 @@ static __always_inline struct kgo_g *finish_and_choose(struct kgo_m *m, struct k
 		kgo_group_bequeath(group, holds, NULL);
 		group = NULL;
 	}
+	preempt_disable();
 	g = choose(m);
+	preempt_enable();
 	if (group)
 		kgo_group_bequeath(group, holds, g);
 	return g;
@@ -218,7 +230,7 @@ NOKPROBE_SYMBOL(succeed);
 /* The first function on every goroutine's stack. */
 static void kgo_g_main(void)
 {
-	kgo_context_begin(NULL);
+	kgo_context_begin();
 	for (struct kgo_g *g = kgo_this_m()->hot.g;; g = succeed(g)) {
 		trace_kgo_run(g);
 		g->result = kgo_g_may_start(g) ? g->fn(g->arg) : -ECANCELED;
@@ -240,7 +252,9 @@ static void yield_to_others(struct kgo_m *m, struct kgo_g *g)
 		pin(m, g);
 		kgo_pinned_ready(m, true);
 	} else {
+		preempt_disable();
 		put_yielded(m->rt, g);
+		preempt_enable();
 	}
 }
 

@@ -56,7 +56,7 @@ static void segment_main(void)
 	struct segment_call *segment;
 	struct kgo_g *g;
 
-	kgo_context_begin(NULL);
+	kgo_context_begin();
 	g = kgo_current_g();
 	segment = container_of(kgo_current_m()->call, struct segment_call, call);
 	if (!g->segments++)
