@@ -17,7 +17,7 @@ msg = @printf '  %-7s %s\n' $(1) $@
 build := build
 vm := selftests/vm
 goals := $(or $(MAKECMDGOALS),all)
-guest-goals := $(filter vm test demo bench lint,$(goals))
+guest-goals := $(filter vm test test-faults demo bench lint,$(goals))
 
 # The output of a set-up script, whose failure stops the build.
 checked = $(shell $(1))$(if $(filter-out 0,$(.SHELLSTATUS)),$(error set-up failed))
@@ -47,7 +47,7 @@ ifneq ($(filter test test-host selftests lint,$(goals)),)
   export KSRC := $(abspath $(or $(KSRC),$(call checked,$(vm)/kernel.sh source)))
 endif
 
-.PHONY: all modules programs selftests vm test test-host demo bench lint clean
+.PHONY: all modules programs selftests vm test test-faults test-host demo bench lint clean
 .DELETE_ON_ERROR:
 
 all: modules programs
@@ -91,6 +91,9 @@ vm: all
 
 test: all selftests
 	$(Q)selftests/tally.sh $(vm)/test.sh $(vm-options)
+
+test-faults: all
+	+$(Q)selftests/tally.sh $(vm)/check.sh
 
 test-host: all selftests
 	$(Q)selftests/tally.sh selftests/run.sh
