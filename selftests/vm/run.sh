@@ -119,22 +119,25 @@ cmdline+=" norandmaps"
 [[ $gdb ]] || cmdline+=" softlockup_panic=1 sysctl.kernel.panic_on_rcu_stall=1
 	sysctl.kernel.hung_task_panic=1 sysctl.kernel.hung_task_timeout_secs=60"
 
+# Emulating "rep movsb" a byte at a time is slow, and so are five-level page tables.
+emulated=max,erms=off,fsrm=off,la57=off
+if [[ $icount ]]; then
+	cpu=(-accel tcg -cpu "$emulated" -icount "shift=0,sleep=off" -smp 1)
+elif grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
+	cpu=(-accel kvm -cpu host -smp "$cpus")
+else
+	cpu=(-accel "tcg,thread=multi" -cpu "$emulated" -smp "$cpus")
+	# The guest reads the host's TSC. If it measured the rate itself while the
+	# host was busy, its clock could run ten times too fast.
+	cmdline+=$(awk '/^bogomips/ { printf " tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo)
+fi
+
 qemu=(qemu-system-x86_64 -M "q35,sata=off,smbus=off" -nodefaults -display none -nic none -no-reboot
-	-m "$memory" -kernel "$kernel/image" -initrd "$tmp/initramfs"
+	"${cpu[@]}" -m "$memory" -kernel "$kernel/image" -initrd "$tmp/initramfs"
 	-append "$(tr -s '\n\t' ' ' <<<"$cmdline")$append"
 	-chardev "pipe,id=console,path=$tmp/console" -serial chardev:console
 	-monitor "pipe:$tmp/monitor" -device "virtio-serial-pci,max_ports=4"
 	-virtfs "local,path=/,mount_tag=host,security_model=none,multidevs=remap,readonly=on")
-
-# Emulating "rep movsb" a byte at a time is slow, and so are five-level page tables.
-emulated=max,erms=off,fsrm=off,la57=off
-if [[ $icount ]]; then
-	qemu+=(-accel tcg -cpu "$emulated" -icount "shift=0,sleep=off" -smp 1)
-elif grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
-	qemu+=(-accel kvm -cpu host -smp "$cpus")
-else
-	qemu+=(-accel "tcg,thread=multi" -cpu "$emulated" -smp "$cpus")
-fi
 
 for i in "${!outputs[@]}"; do
 	qemu+=(-virtfs "local,path=${outputs[i]},mount_tag=output$((i + 1)),security_model=none")
