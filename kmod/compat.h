@@ -96,6 +96,10 @@ static inline void kgo_fput_now(struct file *filp)
 #define MSG_SPLICE_PAGES 0
 #endif
 
+#ifndef PF_USER_WORKER		/* until 6.4, only io_uring adds threads to a process */
+#define PF_USER_WORKER PF_IO_WORKER
+#endif
+
 #ifndef __uninitialized		/* until 6.10 */
 #define __uninitialized
 #endif

@@ -82,5 +82,5 @@ int kgo_addr_check(const struct kgo_file *file, const struct kgo_addr *addr, boo
 		return 0;
 	if (family == AF_UNIX && addr->un.sun_path[0])
 		return -EPERM;
-	return policy->may_reach(policy, file->sock->type, addr, dial) ? 0 : -EPERM;
+	return !dial || policy->may_dial(policy, file->sock->sk, addr) ? 0 : -EPERM;
 }

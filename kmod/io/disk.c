@@ -242,7 +242,7 @@ static ssize_t step_limit(const struct kgo_file *file, const struct iov_iter *it
 		return STEP_MAX;
 	if (READ_ONCE(file->filp->f_flags) & O_APPEND)
 		pos = i_size_read(inode);
-	limit = READ_ONCE(file->policy->max_file_size);
+	limit = READ_ONCE(file->policy->rlimits[RLIMIT_FSIZE].rlim_cur);
 	return pos < limit ? min_t(u64, limit - pos, STEP_MAX) : -EFBIG;
 }
 

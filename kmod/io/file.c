@@ -32,7 +32,7 @@ static bool charge_file(struct kgo_io_policy *policy)
 	int files = atomic_read(&policy->files);
 
 	do {
-		if (files >= READ_ONCE(policy->max_files))
+		if (files >= READ_ONCE(policy->rlimits[RLIMIT_NOFILE].rlim_cur))
 			return false;
 	} while (!atomic_try_cmpxchg(&policy->files, &files, files + 1));
 	return true;

@@ -7,13 +7,14 @@
 
 #include <linux/atomic.h>
 
-struct net;
+struct rlimit;
+struct sock;
 
 /*
  * The bounds on one process's files. Accepted connections inherit their
  * listener's; a module's files have none. Its maker zeroes it, fills in the
  * first part, and keeps it until its files are closed and every call on them
- * has returned. The limits may be changed at any time, with WRITE_ONCE().
+ * has returned. New sockets are in the process's current network namespace.
  *
  * Under any policy, an address that is a Unix path gets -EPERM, since an M
  * would look it up outside the owner's root. No file ever passes control
@@ -22,17 +23,19 @@ struct net;
  * runtime must not wait for that file's last reference.
  */
 struct kgo_io_policy {
-	struct net *net;		/* of new sockets; the maker holds the reference */
-	unsigned long max_file_size;	/* RLIMIT_FSIZE; then -EFBIG */
-	unsigned long max_pinned;	/* bytes under direct I/O at once; then -ENOBUFS */
-	unsigned int max_files;		/* open at once; then -EMFILE, and serve pauses */
 	/*
-	 * Whether a socket of this @type may connect to @addr or, unless
-	 * @dial, send it a datagram; if not, -EPERM. The family and length of
-	 * @addr have been checked. May sleep.
+	 * The process's own, which it may change at any time. Past RLIMIT_FSIZE a
+	 * write gets -EFBIG. At RLIMIT_NOFILE a new file gets -EMFILE, and serve pauses.
 	 */
-	bool (*may_reach)(struct kgo_io_policy *policy, int type, const struct kgo_addr *addr,
-			  bool dial);
+	const struct rlimit *rlimits;
+	unsigned long max_pinned;	/* bytes under direct I/O at once; then -ENOBUFS */
+	/*
+	 * Whether @sk may connect to @addr, whose family and length have been
+	 * checked; if not, -EPERM. Sending a datagram needs no such leave, since
+	 * security modules see that call. May sleep.
+	 */
+	bool (*may_dial)(struct kgo_io_policy *policy, const struct sock *sk,
+			 const struct kgo_addr *addr);
 
 	atomic_t files;
 	atomic_long_t pinned;

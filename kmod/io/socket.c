@@ -7,12 +7,14 @@
 
 #include "compat.h"
 #include "io/poll.h"
+#include "sched/owner.h"
 
 static int open_socket(struct kgo_file *file, int family, int type)
 {
 	struct kgo_io_policy *policy = file->policy;
 	struct socket *sock;
 	struct file *filp;
+	struct net *net;
 	int err;
 
 	/* Before the kernel loads a module for some other protocol. */
@@ -22,8 +24,12 @@ static int open_socket(struct kgo_file *file, int family, int type)
 	    (type != SOCK_SEQPACKET || family != AF_UNIX))
 		return -ESOCKTNOSUPPORT;
 
+	net = policy ? kgo_owner_net() : get_net(&init_net);
+	if (!net)
+		return -ECANCELED;
 	/* A process's socket is not the kernel's own, so security modules get a say. */
-	err = __sock_create(policy ? policy->net : &init_net, family, type, 0, &sock, !policy);
+	err = __sock_create(net, family, type, 0, &sock, !policy);
+	put_net(net);
 	if (err)
 		return err;
 	filp = sock_alloc_file(sock, 0, NULL);

@@ -115,14 +115,28 @@ static noinline bool announce_death(struct kgo_g *g)
 	return false;
 }
 
+static __always_inline void report_failure(struct kgo_g *g, long result)
+{
+	if (unlikely(IS_ERR_VALUE(result)) && !(result == -ECANCELED && kgo_g_cancelled(g)))
+		kgo_group_fail(g->group, result);
+}
+
+void kgo_g_conclude(struct kgo_g *g, long result)
+{
+	report_failure(g, result);
+	if (g->extras & KGO_G_HAS_ROOM) {
+		g->extras &= ~KGO_G_HAS_ROOM;
+		kgo_group_give_room(g->group);
+	}
+}
+
 /* Once @g has returned and has no stack. Its holds on its group pass to the caller. May sleep. */
 void kgo_g_finish(struct kgo_m *m, struct kgo_g *g)
 {
 	struct kgo_group *group = g->group;
 	struct kgo_p *p;
 
-	if (unlikely(IS_ERR_VALUE(g->result)) && !(g->result == -ECANCELED && kgo_g_cancelled(g)))
-		kgo_group_fail(group, g->result);
+	report_failure(g, g->result);
 	if (g->extras)
 		drop_extras(g);
 

@@ -168,10 +168,24 @@ void kgo_batch_begin(struct kgo_batch *batch, struct kgo_runtime *rt);
 /*
  * Returns a goroutine, or an ERR_PTR() as for kgo_spawn(). Its argument points
  * at its local[], for the caller to fill. It will run after kgo_batch_end().
+ * With @has_room, it takes over what kgo_group_wait_for_room() gave the caller.
  */
 struct kgo_g *kgo_batch_spawn(struct kgo_batch *batch, struct kgo_group *group, kgo_fn_t fn,
-			      bool compact);
+			      bool compact, bool has_room);
 void kgo_batch_end(struct kgo_batch *batch);
+
+/* The first half of kgo_spawn_wait(). The caller has a reference to @group. */
+int kgo_group_wait_for_room(struct kgo_group *group, ktime_t deadline);
+
+/*
+ * Let the caller's group see now what it would see when the caller returns
+ * @result, a failure and more room, for one that is about to tell others.
+ */
+void kgo_g_conclude(struct kgo_g *g, long result);
+
+/* kgo_group_create() with a reference, for a caller that cannot keep @parent from ending. */
+struct kgo_group *kgo_group_create_and_get(struct kgo_group *parent,
+					   const struct kgo_group_opts *opts);
 
 /* For select: ready once the group, which is the object, is cancelled; or is empty. */
 extern const struct kgo_source kgo_group_cancelled_source;

@@ -373,7 +373,8 @@ static bool adopt(struct kgo_group *parent, struct kgo_group *group, ktime_t dea
 	return adopted;
 }
 
-struct kgo_group *kgo_group_create(struct kgo_group *parent, const struct kgo_group_opts *opts)
+struct kgo_group *kgo_group_create_and_get(struct kgo_group *parent,
+					   const struct kgo_group_opts *opts)
 {
 	static const struct kgo_group_opts defaults;
 	struct kgo_group *group;
@@ -390,10 +391,19 @@ struct kgo_group *kgo_group_create(struct kgo_group *parent, const struct kgo_gr
 	group->depth = parent->depth + 1;
 	group->limit = opts->limit;
 	group->cancel_on_error = opts->cancel_on_error;
-	if (!adopt(parent, group, opts->deadline)) {
+	if (adopt(parent, kgo_group_get(group), opts->deadline))
+		return group;
+	kgo_group_put(group);
+	kgo_group_put(group);
+	return ERR_PTR(-ECANCELED);
+}
+
+struct kgo_group *kgo_group_create(struct kgo_group *parent, const struct kgo_group_opts *opts)
+{
+	struct kgo_group *group = kgo_group_create_and_get(parent, opts);
+
+	if (!IS_ERR(group))
 		kgo_group_put(group);
-		return ERR_PTR(-ECANCELED);
-	}
 	return group;
 }
 EXPORT_SYMBOL_GPL(kgo_group_create);

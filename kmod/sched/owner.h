@@ -11,6 +11,14 @@
 #define KGO_SCOPED_FLAGS \
 	(PF_MEMALLOC | PF_MEMALLOC_NOFS | PF_MEMALLOC_NOIO | PF_MEMALLOC_PIN | PF_LOCAL_THROTTLE)
 
+struct net;
+
+/* Whoever runs a runtime for its process embeds this, and so hears when that has gone. */
+struct kgo_agent {
+	/* From an M that finds so, and perhaps more than once. Must not wait for goroutines. */
+	void (*owner_gone)(struct kgo_agent *agent);
+};
+
 int kgo_owner_init(struct kgo_owner *owner);
 void kgo_owner_release(struct kgo_owner *owner);
 int kgo_owner_prepare(const struct kgo_owner *owner, struct task_struct *task,
@@ -19,10 +27,15 @@ void kgo_owner_adopt(struct kgo_m *m);
 void kgo_owner_leave(struct kgo_m *m);
 void kgo_owner_update_creds(struct kgo_m *m);
 void kgo_task_state_reset(struct kgo_m *m);
+struct net *kgo_owner_net(void);
 
+/* An exec() shows here too: it either replaces the thread's credentials, or kills it. */
 static __always_inline bool kgo_owner_creds_changed(const struct kgo_m *m)
 {
-	return rcu_access_pointer(*m->owner_cred) != m->owner_cred_seen;
+	const struct task_struct *model = m->model;
+
+	return rcu_access_pointer(model->real_cred) != m->model_cred ||
+	       data_race(model->flags) & PF_EXITING;
 }
 
 /* Whether the G that ran last has left something of its own in the task. */

@@ -94,6 +94,10 @@ static void configure(struct kgo_runtime *rt, const struct kgo_runtime_opts *opt
 	rt->maxprocs = opts->maxprocs ?: READ_ONCE(default_maxprocs);
 	rt->max_threads = opts->max_threads ?: READ_ONCE(default_max_threads);
 	rt->max_goroutines = opts->max_goroutines ?: READ_ONCE(default_max_goroutines);
+	if (opts->for_process) {
+		rt->max_threads = min(rt->max_threads, READ_ONCE(default_max_threads));
+		rt->max_goroutines = min(rt->max_goroutines, READ_ONCE(default_max_goroutines));
+	}
 	rt->bind = opts->bind;
 	rt->eager_handoff = READ_ONCE(eager_handoff);
 	rt->randomise = !opts->strict_order;

@@ -123,8 +123,8 @@ struct kgo_m {
 
 	/* M: the task state that belongs to the M and not to a G; see owner.c. */
 	const struct cred *cred;
-	const struct cred __rcu *const *owner_cred;
-	const struct cred *owner_cred_seen;
+	struct task_struct *model;		/* whose credentials it follows */
+	const struct cred *model_cred;		/* what they were last */
 	struct mem_cgroup *memcg;
 
 	unsigned int placed_seq;		/* M: rt->hotplug_seq when it set its affinity */
@@ -137,9 +137,10 @@ struct kgo_m {
 #endif
 };
 
-/* The process that a runtime works for. I; all NULL if none. */
+/* The process that a runtime works for. I, but for @agent; all NULL if none. */
 struct kgo_owner {
-	struct task_struct *task;
+	struct pid *tgid;
+	struct kgo_agent *agent;	/* set before the first spawn */
 	struct mm_struct *mm;
 	struct mem_cgroup *memcg;
 	int nice;

@@ -155,6 +155,11 @@ int kgo_spawn_with(struct kgo_group *group, kgo_fn_t fn, void *arg,
 }
 EXPORT_SYMBOL_GPL(kgo_spawn_with);
 
+int kgo_group_wait_for_room(struct kgo_group *group, ktime_t deadline)
+{
+	return kgo_safe_point() ?: group->limit ? kgo_group_take_room(group, deadline) : 0;
+}
+
 int kgo_spawn_wait(struct kgo_group *group, kgo_fn_t fn, void *arg,
 		   const struct kgo_spawn_opts *opts, ktime_t deadline)
 {
@@ -166,9 +171,7 @@ int kgo_spawn_wait(struct kgo_group *group, kgo_fn_t fn, void *arg,
 
 	/* The group may be destroyed while the caller is parked. */
 	kgo_group_get(group);
-	err = kgo_safe_point();
-	if (!err && group->limit)
-		err = kgo_group_take_room(group, deadline);
+	err = kgo_group_wait_for_room(group, deadline);
 	/* If this finds the group cancelled, its room no longer matters. */
 	if (!err)
 		err = spawn_with(group, fn, arg, opts, true, _RET_IP_);
@@ -184,9 +187,9 @@ void kgo_batch_begin(struct kgo_batch *batch, struct kgo_runtime *rt)
 }
 
 struct kgo_g *kgo_batch_spawn(struct kgo_batch *batch, struct kgo_group *group, kgo_fn_t fn,
-			      bool compact)
+			      bool compact, bool has_room)
 {
-	int err = admit(group, NULL, false);
+	int err = admit(group, NULL, has_room);
 	struct kgo_g *g;
 
 	if (unlikely(err))

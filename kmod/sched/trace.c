@@ -26,6 +26,7 @@ const char *kgo_wait_name(unsigned long how)
 	case KGO_WAIT_IO_READ:		return "io-read";
 	case KGO_WAIT_IO_WRITE:		return "io-write";
 	case KGO_WAIT_IO_DONE:		return "io-done";
+	case KGO_WAIT_RING:		return "ring";
 	}
 	return "unknown";
 }

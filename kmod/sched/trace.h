@@ -31,7 +31,7 @@ TRACE_EVENT(kgo_create,
 			     __array(char, name, TASK_COMM_LEN)),
 	    TP_fast_assign(__entry->runtime = rt->id;
 			   __entry->p = -1;
-			   __entry->owner = rt->owner.task ? rt->owner.task->tgid : 0;
+			   __entry->owner = pid_nr(rt->owner.tgid);
 			   strscpy_pad(__entry->name, rt->name, TASK_COMM_LEN)),
 	    TP_printk(KGO_TRACE_PLACE_FORMAT " owner=%d name=%s",
 		      KGO_TRACE_PLACE, __entry->owner, __entry->name));

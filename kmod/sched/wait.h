@@ -48,6 +48,7 @@ enum kgo_wait_reason {
 	KGO_WAIT_IO_READ,
 	KGO_WAIT_IO_WRITE,
 	KGO_WAIT_IO_DONE,
+	KGO_WAIT_RING,
 };
 
 #define KGO_WAIT_REASON_MASK	0xffU

@@ -18,7 +18,9 @@ struct kgo_runtime;
  * @max_goroutines: the most goroutines; by default the module parameter. Each
  *	P may keep up to 128 dead ones that count towards it.
  * @for_process: the Ms work for the calling process: in its memory, with its
- *	credentials, and in the cgroup, affinity and nice that it has now
+ *	credentials, and in the cgroup, affinity and nice that it has now. The
+ *	module parameters then also cap the two limits, and the goroutines are
+ *	cancelled once the process has exited or called exec().
  * @bind: an M runs only on the CPU of its P
  * @strict_order: do not randomise scheduling, even on a lockdep kernel
  */

@@ -4,7 +4,7 @@
 
 #include <linux/fs.h>
 #include <linux/module.h>
-#include <net/net_namespace.h>
+#include <linux/resource.h>
 
 #include "io/policy.h"
 #include "sched/g.h"
@@ -13,11 +13,12 @@ MODULE_IMPORT_NS(KGO_INTERNAL);
 
 struct rules {
 	struct kgo_io_policy policy;
+	struct rlimit rlimits[RLIM_NLIMITS];
 	struct kgo_addr allowed;
 };
 
-static bool may_reach(struct kgo_io_policy *policy, int type, const struct kgo_addr *addr,
-		      bool dial)
+static bool may_dial(struct kgo_io_policy *policy, const struct sock *sk,
+		     const struct kgo_addr *addr)
 {
 	const struct kgo_addr *allowed = &container_of(policy, struct rules, policy)->allowed;
 
@@ -38,12 +39,12 @@ static struct rules *make_rules(void)
 	struct rules *rules = kgo_test_new(struct rules);
 
 	rules->policy = (struct kgo_io_policy){
-		.net = &init_net,
-		.max_file_size = ULONG_MAX,
+		.rlimits = rules->rlimits,
 		.max_pinned = ULONG_MAX,
-		.max_files = 100,
-		.may_reach = may_reach,
+		.may_dial = may_dial,
 	};
+	rules->rlimits[RLIMIT_FSIZE].rlim_cur = RLIM_INFINITY;
+	rules->rlimits[RLIMIT_NOFILE].rlim_cur = 100;
 	kgo_test_defer(expect_nothing_charged, &rules->policy);
 	return rules;
 }
@@ -65,7 +66,7 @@ static struct kgo_file *dial(struct rules *rules, const struct kgo_addr *addr)
 	return kgo_dial_for(&rules->policy, kgo_test_group(), SOCK_STREAM, addr, GUARD);
 }
 
-KGO_TEST(only_allowed_addresses_are_reached)
+KGO_TEST(only_allowed_addresses_are_dialled)
 {
 	struct rules *rules = make_rules();
 	struct kgo_file *tcp = io_listen(SOCK_STREAM, IO_TCP4);
@@ -83,9 +84,8 @@ KGO_TEST(only_allowed_addresses_are_reached)
 	ASSERT_PTR(sender);
 	ASSERT_EQ(kgo_local_addr(udp, &addr), 0);
 	memset(&rules->allowed, 0, sizeof(addr));
-	EXPECT_EQ(io_send(sender, "no", 2, &addr), -EPERM);
 	EXPECT_EQ(kgo_connect(sender, &addr, GUARD), -EPERM);
-	rules->allowed = addr;
+	/* Security modules see a send, so the policy need not. */
 	EXPECT_EQ(io_send(sender, "yes", 3, &addr), 3);
 	EXPECT_TRUE(io_hear(udp, "yes"));
 }
@@ -124,7 +124,7 @@ KGO_TEST(server_survives_accept_errors_at_the_file_limit)
 	struct kgo_server *server;
 
 	ASSERT_PTR(confined);
-	rules->policy.max_files = 2;
+	rules->rlimits[RLIMIT_NOFILE].rlim_cur = 2;
 	server = kgo_serve(kgo_test_group(), confined, echo, NULL, NULL);
 	ASSERT_PTR(server);
 	first = io_dial(listener);
@@ -146,7 +146,7 @@ KGO_TEST(file_size_is_limited)
 
 	ASSERT_PTR(file);
 	ASSERT_PTR(log);
-	rules->policy.max_file_size = 8;
+	rules->rlimits[RLIMIT_FSIZE].rlim_cur = 8;
 	EXPECT_TRUE(io_say(file, "hello"));
 	EXPECT_EQ(kgo_write(log, "hello", 5, GUARD), 3);
 	EXPECT_EQ(kgo_write(log, "hello", 5, GUARD), -EFBIG);
