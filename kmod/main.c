@@ -4,6 +4,7 @@
 
 #include "io/file.h"
 #include "sched/g.h"
+#include "user/user.h"
 
 static int __init kgo_init(void)
 {
@@ -13,13 +14,21 @@ static int __init kgo_init(void)
 		return err;
 	err = kgo_sched_init();
 	if (err)
-		kgo_io_exit();
+		goto exit_io;
+	err = kgo_device_init(NULL);
+	if (!err)
+		return 0;
+
+	kgo_sched_exit();
+exit_io:
+	kgo_io_exit();
 	return err;
 }
 module_init(kgo_init);
 
 static void __exit kgo_exit(void)
 {
+	kgo_device_exit();
 	kgo_sched_exit();
 	kgo_io_exit();
 }

@@ -9,6 +9,7 @@
 #include <kgo/current.h>
 
 #include <kgo/chan.h>
+#include <kgo/export.h>
 #include <kgo/goroutine.h>
 #include <kgo/group.h>
 #include <kgo/io.h>

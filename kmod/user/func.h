@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A runtime's functions: what its process can spawn by number, having named it. */
+#ifndef _KGO_USER_FUNC_H
+#define _KGO_USER_FUNC_H
+
+#include <kgo/export.h>
+
+#include <linux/mutex.h>
+#include <linux/refcount.h>
+#include <linux/xarray.h>
+
+#define KGO_FUNCS_MAX 1024
+
+/* The code behind a name. Its owner embeds it; all but @refs is constant. */
+struct kgo_body {
+	long (*call)(struct kgo_body *body, struct kgo_args *args);
+	/* For the last reference. Its memory must last for an RCU grace period more. */
+	void (*release)(struct kgo_body *body);
+	refcount_t refs;
+	bool compact;
+	bool exported;	/* one of all runtimes' functions, not this one's own */
+};
+
+struct kgo_funcs {
+	struct mutex lock;	/* for changes; readers use RCU */
+	struct xarray table;	/* of struct kgo_func, which stay until the end */
+};
+
+void kgo_body_put(struct kgo_body *body);
+
+void kgo_funcs_init(struct kgo_funcs *funcs);
+void kgo_funcs_destroy(struct kgo_funcs *funcs);
+
+/* Returns 0, -EINVAL or -ENAMETOOLONG, and reads at most KGO_NAME_MAX bytes. */
+int kgo_func_check_name(const char *name);
+
+/*
+ * Give @name this body, with a new reference, and return the name's number. Calls
+ * that have started finish on the old body. Fails with -ENOSPC, -ENOMEM, a bad
+ * name's error, or -EEXIST if the two bodies are not equally compact.
+ */
+int kgo_func_register(struct kgo_funcs *funcs, const char *name, struct kgo_body *body);
+
+/* The number of the runtime's own function @name, else of the export; or -ENOENT. */
+int kgo_func_lookup(struct kgo_funcs *funcs, const char *name);
+
+/* Whether to spawn function @id as a compact goroutine, which never changes; or -ENOENT. */
+int kgo_func_compact(struct kgo_funcs *funcs, u32 id);
+
+/* Run function @id in the calling goroutine, or return -ENOENT. */
+long kgo_func_call(struct kgo_funcs *funcs, u32 id, struct kgo_args *args);
+
+/* The body that is exported or built in as @name, with a reference; or NULL. */
+struct kgo_body *kgo_export_find(const char *name);
+
+/* The built-in body @name, which needs no reference; or NULL. */
+struct kgo_body *kgo_builtin_find(const char *name);
+
+#endif /* _KGO_USER_FUNC_H */

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "user/handle.h"
+
+static unsigned long index_of(u64 id)
+{
+	return id & KGO_HANDLES_MAX;
+}
+
+void kgo_handles_init(struct kgo_handles *handles, unsigned int limit)
+{
+	xa_init_flags(&handles->table, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	handles->limit = limit;
+}
+
+struct kgo_handle *kgo_handle_reserve(struct kgo_handles *handles)
+{
+	struct kgo_handle *handle;
+	u32 index;
+	int err;
+
+	handle = kzalloc(sizeof(*handle), GFP_KERNEL_ACCOUNT);
+	if (!handle)
+		return ERR_PTR(-ENOMEM);
+
+	xa_lock(&handles->table);
+	err = __xa_alloc(&handles->table, &index, NULL, XA_LIMIT(1, handles->limit),
+			 GFP_KERNEL_ACCOUNT);
+	if (!err)
+		handle->id = (++handles->generation << KGO_HANDLE_INDEX_BITS | index) & S64_MAX;
+	xa_unlock(&handles->table);
+	if (err) {
+		kfree(handle);
+		return ERR_PTR(err == -EBUSY ? -EMFILE : err);
+	}
+
+	handle->handles = handles;
+	refcount_set(&handle->refs, 1);
+	return handle;
+}
+
+long kgo_handle_install(struct kgo_handle *handle, const struct kgo_handle_type *type,
+			void *object)
+{
+	struct kgo_handles *handles = handle->handles;
+	u64 id = handle->id;
+
+	if (IS_ERR(object)) {
+		xa_erase(&handles->table, index_of(id));
+		kfree(handle);
+		return PTR_ERR(object);
+	}
+
+	type->get(object);
+	handle->type = type;
+	handle->object = object;
+
+	xa_lock(&handles->table);
+	/* The slot is reserved, so this allocates nothing and cannot fail. */
+	__xa_store(&handles->table, index_of(id), handle, GFP_NOWAIT);
+	WRITE_ONCE(handles->count, handles->count + 1);
+	xa_unlock(&handles->table);
+	return id;
+}
+
+struct kgo_handle *kgo_handle_get(struct kgo_handles *handles, u64 id,
+				  const struct kgo_handle_type *type)
+{
+	struct kgo_handle *handle;
+	int err = 0;
+
+	rcu_read_lock();
+	handle = xa_load(&handles->table, index_of(id));
+	if (!handle || handle->id != id)
+		err = -EBADF;
+	else if (type && handle->type != type)
+		err = -EBADFD;
+	else if (!refcount_inc_not_zero(&handle->refs))
+		err = -EBADF;
+	rcu_read_unlock();
+	return err ? ERR_PTR(err) : handle;
+}
+
+void kgo_handle_put(struct kgo_handle *handle)
+{
+	if (refcount_dec_and_test(&handle->refs)) {
+		handle->type->put(handle->object);
+		kfree_rcu(handle, rcu);
+	}
+}
+
+void *kgo_handle_get_object(struct kgo_handles *handles, u64 id,
+			    const struct kgo_handle_type *type)
+{
+	struct kgo_handle *handle = kgo_handle_get(handles, id, type);
+	void *object;
+
+	if (IS_ERR(handle))
+		return ERR_CAST(handle);
+	object = handle->object;
+	type->get(object);
+	kgo_handle_put(handle);
+	return object;
+}
+
+int kgo_handle_close(struct kgo_handle *handle)
+{
+	struct kgo_handles *handles = handle->handles;
+	bool removed;
+
+	xa_lock(&handles->table);
+	removed = xa_load(&handles->table, index_of(handle->id)) == handle;
+	if (removed) {
+		__xa_erase(&handles->table, index_of(handle->id));
+		WRITE_ONCE(handles->count, handles->count - 1);
+	}
+	xa_unlock(&handles->table);
+	if (!removed)
+		return -EBADF;
+
+	handle->type->close(handle->object);
+	if (kgo_group_disown(&handle->owned))
+		kgo_handle_put(handle);
+	kgo_handle_put(handle);		/* the table's reference */
+	return 0;
+}
+
+static void release_owned(struct kgo_owned *owned)
+{
+	struct kgo_handle *handle = container_of(owned, struct kgo_handle, owned);
+
+	kgo_handle_close(handle);
+	kgo_handle_put(handle);
+}
+
+int kgo_handle_own(struct kgo_handle *handle, struct kgo_group *group)
+{
+	int err;
+
+	if (atomic_xchg(&handle->has_owner, 1))
+		return -EBUSY;
+
+	err = kgo_group_own(group, &kgo_handle_hold(handle)->owned, release_owned);
+	if (err) {
+		atomic_set(&handle->has_owner, 0);
+		kgo_handle_put(handle);
+	}
+	return err;
+}
+
+void kgo_handles_close_all(struct kgo_handles *handles)
+{
+	struct kgo_handle *handle;
+	unsigned long index;
+
+	rcu_read_lock();
+	xa_for_each(&handles->table, index, handle) {
+		if (!refcount_inc_not_zero(&handle->refs))
+			continue;
+		rcu_read_unlock();
+		kgo_handle_close(handle);
+		kgo_handle_put(handle);
+		cond_resched();
+		rcu_read_lock();
+	}
+	rcu_read_unlock();
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Select, for user programs. Elements pass through kernel memory, since theirs can fault. */
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "user/op.h"
+
+/* What a case needs besides its struct kgo_case. */
+struct user_case {
+	struct kgo_select_case abi;
+	struct kgo_handle *handle;	/* NULL if it is off */
+	void *elem;			/* NULL if it moves no bytes */
+};
+
+static const struct kgo_handle_type *const case_types[] = {
+	[KGO_ON_SEND] = &kgo_chan_handle,
+	[KGO_ON_RECV] = &kgo_chan_handle,
+	[KGO_ON_TIMER] = &kgo_timer_handle,
+	[KGO_ON_CANCELLED] = &kgo_group_handle,
+	[KGO_ON_FINISHED] = &kgo_group_handle,
+	[KGO_ON_READABLE] = &kgo_file_handle,
+	[KGO_ON_WRITABLE] = &kgo_file_handle,
+};
+
+static int fetch_elem(struct user_case *c)
+{
+	void __user *addr = u64_to_user_ptr(c->abi.addr);
+	bool receives = c->abi.kind == KGO_ON_RECV;
+	int err = kgo_check_elem_size(c->handle->object, c->abi.addr, c->abi.len, receives);
+
+	if (err || !c->abi.len)
+		return err;
+	c->elem = kvmalloc(c->abi.len, GFP_KERNEL_ACCOUNT);
+	if (!c->elem)
+		return -ENOMEM;
+	if (copy_from_user(c->elem, addr, c->abi.len))
+		return -EFAULT;
+	/* Writing back what is there proves that a received element has somewhere to go. */
+	return receives && copy_to_user(addr, c->elem, c->abi.len) ? -EFAULT : 0;
+}
+
+static int fetch_case(struct kgo_user *user, struct user_case *c,
+		      const struct kgo_select_case __user *from)
+{
+	const struct kgo_handle_type *type;
+	struct kgo_handle *handle;
+
+	if (copy_from_user(&c->abi, from, sizeof(c->abi)))
+		return -EFAULT;
+	if (c->abi.kind >= ARRAY_SIZE(case_types))
+		return -EINVAL;
+	type = case_types[array_index_nospec(c->abi.kind, ARRAY_SIZE(case_types))];
+	if (type != &kgo_chan_handle && (c->abi.addr || c->abi.len))
+		return -EINVAL;
+	if (!c->abi.handle)
+		return 0;
+
+	handle = kgo_handle_get(&user->handles, c->abi.handle, type);
+	if (IS_ERR(handle))
+		return PTR_ERR(handle);
+	c->handle = handle;
+	return type == &kgo_chan_handle ? fetch_elem(c) : 0;
+}
+
+static struct kgo_case kernel_case(const struct user_case *c)
+{
+	void *object = c->handle ? c->handle->object : NULL;
+
+	switch (c->abi.kind) {
+	case KGO_ON_SEND:
+		return kgo_case_send_raw(object, c->elem);
+	case KGO_ON_RECV:
+		return kgo_case_recv_raw(object, c->elem);
+	case KGO_ON_TIMER:
+		return kgo_case_timer(object);
+	case KGO_ON_CANCELLED:
+		return kgo_case_cancelled(object);
+	case KGO_ON_FINISHED:
+		return kgo_case_finished(object);
+	case KGO_ON_READABLE:
+		return kgo_case_readable(object);
+	default:
+		return kgo_case_writable(object);
+	}
+}
+
+static long choose(struct kgo_request *req, const struct kgo_case *cases, unsigned int count)
+{
+	unsigned int flags = req->sqe->op_flags & KGO_SELECT_IN_ORDER ? KGO_SELECT_ORDERED : 0;
+	int ret, status = 0;
+
+	if (req->deadline == KGO_NOW)
+		flags |= KGO_SELECT_NOWAIT;
+	ret = kgo_select_cases(cases, count, flags, &status, req->deadline);
+	req->value = status;
+	return ret == -EAGAIN ? -ETIMEDOUT : ret;
+}
+
+static long select_with(struct kgo_request *req, struct user_case *own, struct kgo_case *cases)
+{
+	const struct kgo_select_case __user *from = u64_to_user_ptr(req->sqe->addr);
+	unsigned int count = req->sqe->len;
+	const struct user_case *chosen;
+	bool any_on = false;
+	long ret;
+
+	for (unsigned int i = 0; i < count; i++) {
+		ret = fetch_case(req->user, &own[i], &from[i]);
+		if (ret)
+			return ret;
+		cases[i] = kernel_case(&own[i]);
+		any_on |= !!own[i].handle;
+	}
+
+	/* A thread that waited for nothing at all would hold up teardown. */
+	if (!any_on) {
+		ret = kgo_select(NULL, req->deadline, kgo_case_cancelled(req->user->root));
+		return ret ?: -ECANCELED;
+	}
+
+	ret = choose(req, cases, count);
+	if (ret < 0 || req->value)
+		return ret;
+	chosen = &own[ret];
+	if (chosen->abi.kind == KGO_ON_RECV &&
+	    copy_to_user(u64_to_user_ptr(chosen->abi.addr), chosen->elem, chosen->abi.len))
+		return -EFAULT;
+	return ret;
+}
+
+long kgo_op_select(struct kgo_request *req)
+{
+	unsigned int count = req->sqe->len;
+	struct user_case *own;
+	long ret;
+
+	if (count > KGO_SELECT_MAX)
+		return -E2BIG;
+	own = kvcalloc(count, sizeof(*own) + sizeof(struct kgo_case), GFP_KERNEL_ACCOUNT);
+	if (!own)
+		return -ENOMEM;
+
+	ret = select_with(req, own, (struct kgo_case *)(own + count));
+
+	for (unsigned int i = 0; i < count; i++) {
+		if (own[i].handle)
+			kgo_handle_put(own[i].handle);
+		kvfree(own[i].elem);
+	}
+	kvfree(own);
+	return ret;
+}

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From a submission to its result: through the rings, by spawning one
+ * goroutine, or by a call that waits.
+ */
+#include <linux/sched/signal.h>
+
+#include "user/op.h"
+
+/* Submissions that go to the global queue together. */
+#define BATCH_MAX 256
+
+/* All that a goroutine keeps for its operation, in its local[]. */
+union job {
+	struct kgo_sqe sqe;
+	struct kgo_cqe cqe;		/* once it has finished */
+	struct {
+		u8 before_group[offsetof(struct kgo_sqe, group)];
+		struct kgo_handle *name;	/* the group is known by then */
+	};
+};
+
+static_assert(sizeof(union job) <= KGO_ARG_MAX);
+
+static void goroutine_get(void *g)
+{
+	kgo_g_get(g);
+}
+
+static void goroutine_put(void *g)
+{
+	kgo_g_put(g);
+}
+
+static void goroutine_forget(void *g)
+{
+}
+
+const struct kgo_handle_type kgo_goroutine_handle = {
+	goroutine_get, goroutine_put, goroutine_forget
+};
+
+static __always_inline long run_op(struct kgo_user *user, const struct kgo_sqe *sqe,
+				   kgo_op_fn_t *fn, ktime_t deadline, s64 *value)
+{
+	const struct kgo_handle_type *type = kgo_op_of(sqe)->type;
+	struct kgo_request req = { .user = user, .sqe = sqe, .deadline = deadline };
+	long result = type ? kgo_op_run_on_handle(&req, type, fn) : fn(&req);
+
+	*value = req.value;
+	return result;
+}
+
+/* Run the operation, and replace it with its completion. */
+static __always_inline long run_job(struct kgo_user *user, union job *job)
+{
+	const struct kgo_sqe *sqe = &job->sqe;
+	s64 value;
+	long result = run_op(user, sqe, kgo_op_of(sqe)->run, kgo_user_deadline(sqe->deadline),
+			     &value);
+
+	job->cqe = (struct kgo_cqe){ .user_data = sqe->user_data, .result = result, .value = value };
+	return result;
+}
+
+/* Whoever reads the completion finds the goroutine's group as its end would leave it. */
+static __always_inline long post_result(struct kgo_user *user, union job *job, long result)
+{
+	struct kgo_g *g = container_of((void *)job, struct kgo_g, local);
+
+	if (g->group != user->root)
+		kgo_g_conclude(g, result);
+	kgo_ring_post(&user->ring, &job->cqe, KGO_FOREVER);
+	return result;
+}
+
+static long run_queued(void *job)
+{
+	struct kgo_user *user = kgo_user_self();
+
+	return post_result(user, job, run_job(user, job));
+}
+
+static long run_named(void *arg)
+{
+	struct kgo_user *user = kgo_user_self();
+	union job *job = arg;
+	struct kgo_handle *name = job->name;
+	long result = run_job(user, job);
+
+	/* One that was parked during its last wait is held here. */
+	kgo_safe_point();
+	kgo_handle_close(name);
+	kgo_handle_put(name);
+	return post_result(user, job, result);
+}
+
+static long run_joined(void *job)
+{
+	return run_job(kgo_user_self(), job);
+}
+
+static __always_inline struct kgo_g *spawn_in(struct kgo_user *user, struct kgo_batch *batch,
+					      struct kgo_group *group, const struct kgo_sqe *sqe,
+					      kgo_fn_t fn, bool wait_for_room)
+{
+	int compact = sqe->op == KGO_OP_FUNC ? kgo_func_compact(&user->funcs, sqe->func) : true;
+	int err = min(compact, 0);
+	struct kgo_g *g;
+
+	if (!err && wait_for_room)
+		err = kgo_group_wait_for_room(group, kgo_user_deadline(sqe->deadline));
+	if (err)
+		return ERR_PTR(err);
+	g = kgo_batch_spawn(batch, group, fn, compact, wait_for_room);
+	if (!IS_ERR(g))
+		memcpy(g->local, sqe, sizeof(*sqe));
+	return g;
+}
+
+/* The goroutine does not run before the batch ends. */
+static struct kgo_g *spawn(struct kgo_user *user, struct kgo_batch *batch,
+			   const struct kgo_sqe *sqe, kgo_fn_t fn, bool wait_for_room)
+{
+	struct kgo_group *group = kgo_user_group(user, sqe->group);
+	struct kgo_g *g;
+
+	if (IS_ERR(group))
+		return ERR_CAST(group);
+	g = spawn_in(user, batch, group, sqe, fn, wait_for_room);
+	kgo_group_put(group);
+	return g;
+}
+
+/* Returns the id of the goroutine, which is a handle that it closes when it ends. */
+static long spawn_named(struct kgo_user *user, struct kgo_batch *batch, const struct kgo_sqe *sqe,
+			bool wait_for_room)
+{
+	struct kgo_handle *name = kgo_handle_reserve(&user->handles);
+	struct kgo_g *g;
+
+	if (IS_ERR(name))
+		return PTR_ERR(name);
+	g = spawn(user, batch, sqe, run_named, wait_for_room);
+	if (!IS_ERR(g))
+		((union job *)g->local)->name = kgo_handle_hold(name);
+	return kgo_handle_install(name, &kgo_goroutine_handle, g);
+}
+
+/* Returns false, having done nothing, if the operation needs a goroutine. */
+static bool finish_at_once(struct kgo_user *user, const struct kgo_sqe *sqe, struct kgo_cqe *cqe)
+{
+	const struct kgo_op *op = kgo_op_of(sqe);
+
+	cqe->result = run_op(user, sqe, op->attempt ?: op->run, KGO_NOW, &cqe->value);
+	return !op->attempt || (cqe->result != -ETIMEDOUT && cqe->result != -EINTR);
+}
+
+static __always_inline void submit_one(struct kgo_user *user, struct kgo_batch *batch,
+				       const struct kgo_sqe *sqe)
+{
+	struct kgo_cqe cqe = { .user_data = sqe->user_data, .result = kgo_op_check(sqe) };
+	const struct kgo_op *op = kgo_op_of(sqe);
+
+	if (unlikely(cqe.result)) {
+		/* Only the completion is left to do. */
+	} else if (sqe->flags & KGO_SQE_NAMED) {
+		cqe.result = spawn_named(user, batch, sqe, false);
+		if (cqe.result > 0)
+			cqe.flags = KGO_CQE_STARTED | KGO_CQE_MORE;
+	} else if (sqe->group) {
+		cqe.result = PTR_ERR_OR_ZERO(spawn(user, batch, sqe, run_queued, false));
+		if (!cqe.result)
+			return;
+	} else if (!(op->attempt || op->runner == KGO_BY_SUBMITTER) ||
+		   !finish_at_once(user, sqe, &cqe)) {
+		cqe.result = PTR_ERR_OR_ZERO(spawn_in(user, batch, user->root, sqe, run_queued,
+						      false));
+		if (!cqe.result)
+			return;
+	}
+	kgo_ring_post_own(&user->ring, &cqe);
+}
+
+/* Returns how many of @count it took, which is fewer once completions back up. */
+static u32 submit_batch(struct kgo_user *user, u32 count)
+{
+	struct kgo_ring *ring = &user->ring;
+	struct kgo_batch batch;
+	struct kgo_sqe sqe;
+	u32 taken;
+
+	kgo_batch_begin(&batch, user->rt);
+	for (taken = 0; taken < count && !kgo_ring_has_backlog(ring); taken++) {
+		kgo_ring_take(ring, &sqe);
+		submit_one(user, &batch, &sqe);
+	}
+	kgo_ring_release_taken(ring);
+	kgo_batch_end(&batch);
+	return taken;
+}
+
+static int submit_all(struct kgo_user *user)
+{
+	struct kgo_ring *ring = &user->ring;
+	int left;
+
+	if (mutex_lock_killable(&ring->sq_lock))
+		return -EINTR;
+	left = kgo_ring_submitted(ring);
+	while (left > 0) {
+		left -= submit_batch(user, min(left, BATCH_MAX));
+		if (!left)
+			break;
+		if (kgo_ring_has_backlog(ring))
+			left = -EBUSY;
+		else if (fatal_signal_pending(current))
+			left = -EINTR;
+		cond_resched();
+	}
+	mutex_unlock(&ring->sq_lock);
+	return left;
+}
+
+/* With absolute deadlines, a wait can go on after a signal that ran no handler. */
+static long restartable(long result)
+{
+	return result == -EINTR ? -ERESTARTNOHAND : result;
+}
+
+int kgo_ioctl_enter(struct kgo_user *user, void *data)
+{
+	const struct kgo_enter_args *args = data;
+	int err;
+
+	if (args->flags & ~KGO_ENTER_SUBMIT || args->reserved || args->deadline < 0 ||
+	    args->min_complete > user->ring.cq_entries)
+		return -EINVAL;
+	err = kgo_ring_refill(&user->ring);
+	if (!err && args->flags & KGO_ENTER_SUBMIT)
+		err = submit_all(user);
+	if (!err && args->min_complete)
+		err = kgo_ring_wait(&user->ring, args->min_complete,
+				    kgo_user_deadline(args->deadline));
+	return restartable(err);
+}
+
+static int check_run_args(const struct kgo_run_args *args)
+{
+	if (args->flags & ~KGO_RUN_WAIT_FOR_ROOM || args->sqe.flags)
+		return -EINVAL;
+	return kgo_op_check(&args->sqe);
+}
+
+int kgo_ioctl_spawn(struct kgo_user *user, void *data)
+{
+	struct kgo_run_args *args = data;
+	struct kgo_batch batch;
+	int err = check_run_args(args) ?: kgo_ring_refill(&user->ring);
+
+	if (err)
+		return err;
+	if (kgo_ring_has_backlog(&user->ring))
+		return -EBUSY;
+	kgo_batch_begin(&batch, user->rt);
+	args->result = spawn_named(user, &batch, &args->sqe, args->flags & KGO_RUN_WAIT_FOR_ROOM);
+	args->value = 0;
+	kgo_batch_end(&batch);
+	return restartable(min_t(s64, args->result, 0));
+}
+
+/* After a signal. The goroutine may still use the caller's buffers, so only death is quicker. */
+static int cancel_and_join(struct kgo_g *g)
+{
+	int err;
+
+	kgo_cancel(g);
+	/* With a signal pending a join does not sleep, and this is too rare for a wait of its own. */
+	while ((err = kgo_join(g, NULL, KGO_NOW)) && !fatal_signal_pending(current))
+		schedule_timeout_killable(1);
+	return err ? -EINTR : 0;
+}
+
+static int call_in_goroutine(struct kgo_user *user, struct kgo_run_args *args)
+{
+	const union job *job;
+	struct kgo_batch batch;
+	bool interrupted;
+	struct kgo_g *g;
+	int err;
+
+	kgo_batch_begin(&batch, user->rt);
+	g = spawn(user, &batch, &args->sqe, run_joined, args->flags & KGO_RUN_WAIT_FOR_ROOM);
+	if (!IS_ERR(g))
+		kgo_g_get(g);
+	kgo_batch_end(&batch);
+	if (IS_ERR(g))
+		return restartable(PTR_ERR(g));
+
+	interrupted = kgo_join(g, NULL, KGO_FOREVER);
+	err = interrupted ? cancel_and_join(g) : 0;
+	if (!err) {
+		job = (const union job *)g->local;
+		args->result = job->cqe.result;
+		args->value = job->cqe.value;
+		if (interrupted && args->result == -ECANCELED)
+			args->result = -EINTR;
+	}
+	kgo_g_put(g);
+	return err;
+}
+
+int kgo_ioctl_call(struct kgo_user *user, void *data)
+{
+	struct kgo_run_args *args = data;
+	const struct kgo_sqe *sqe = &args->sqe;
+	const struct kgo_op *op = kgo_op_of(sqe);
+	int err = check_run_args(args);
+
+	if (err)
+		return err;
+	if (op->runner == KGO_BY_GOROUTINE || sqe->group)
+		err = call_in_goroutine(user, args);
+	else
+		args->result = run_op(user, sqe, op->run, kgo_user_deadline(sqe->deadline),
+				      &args->value);
+	if (!err && args->result == -EINTR && !op->irreversible)
+		return -ERESTARTNOHAND;
+	return err;
+}
