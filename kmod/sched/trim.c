@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Giving back what is not used: after a while, and at once when memory is short. */
-#include <linux/shrinker.h>
-
 #include "compat.h"
 #include "sched/spawn.h"
 #include "sched/stack.h"
