@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The same cases, from a 32-bit program. */
+#include "abi_test.c"
+
+_Static_assert(sizeof(void *) == 4, "this must be built with -m32");
