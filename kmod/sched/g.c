@@ -133,7 +133,6 @@ void kgo_g_conclude(struct kgo_g *g, long result)
 /* Once @g has returned and has no stack. Its holds on its group pass to the caller. May sleep. */
 void kgo_g_finish(struct kgo_m *m, struct kgo_g *g)
 {
-	struct kgo_group *group = g->group;
 	struct kgo_p *p;
 
 	report_failure(g, g->result);
