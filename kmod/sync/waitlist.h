@@ -66,10 +66,18 @@ static __always_inline struct kgo_g *kgo_locker(void)
 	return kgo_current_g() ?: kgo_self();
 }
 
-/* What a lock records as its holder. The low bits are clear. */
+#define KGO_LOCKER_THREAD	2	/* the number is a pid, and not a goroutine's id */
+#define KGO_LOCKER_SHIFT	2
+
+/*
+ * What a lock records as its holder; bit 0 is clear. An address would not do, since
+ * a holder that returns without unlocking leaves its memory to another.
+ */
 static __always_inline unsigned long kgo_locker_id(const struct kgo_g *g)
 {
-	return g ? (unsigned long)g : (unsigned long)current;
+	if (g)
+		return g->id << KGO_LOCKER_SHIFT;
+	return (unsigned long)current->pid << KGO_LOCKER_SHIFT | KGO_LOCKER_THREAD;
 }
 
 static __always_inline void kgo_locker_count(struct kgo_g *g, int change)
