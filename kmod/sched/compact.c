@@ -75,7 +75,8 @@ static bool save_resident(struct kgo_m *m, struct kgo_home *home)
 	kgo_stack_unpoison(home->stack);
 	memcpy(g->saved, home_sp(g), size);
 	WRITE_ONCE(g->copying, false);
-	home->resident = NULL;
+	/* Pairs with the acquire in debug/snapshot.c, which then reads the saved frames. */
+	smp_store_release(&home->resident, NULL);
 	return true;
 }
 

@@ -3,6 +3,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
+#include "sched/census.h"
 #include "sched/spawn.h"
 
 static struct kmem_cache *g_cache __ro_after_init;
@@ -48,6 +49,7 @@ noinline struct kgo_g *kgo_g_alloc(struct kgo_runtime *rt)
 	spin_lock_init(&g->lock);
 	INIT_LIST_HEAD(&g->joiners);
 	kgo_wait_init(g);
+	kgo_census_add(g);
 	return g;
 }
 
@@ -58,7 +60,10 @@ unsigned long kgo_gs_free(struct kgo_runtime *rt, unsigned long count)
 	unsigned long freed;
 
 	for (freed = 0; freed < count && (pooled = kgo_depot_get(&rt->dead_gs)); freed++) {
-		kmem_cache_free(g_cache, container_of(pooled, struct kgo_g, pooled));
+		struct kgo_g *g = container_of(pooled, struct kgo_g, pooled);
+
+		kgo_census_remove(g);
+		kmem_cache_free(g_cache, g);
 		atomic_dec(&rt->nr_gs);
 		cond_resched();
 	}
@@ -107,8 +112,10 @@ static noinline bool announce_death(struct kgo_g *g)
 	spin_unlock_irq(&g->lock);
 	kgo_waiters_flush(&g->joiners, &g->lock, 0);
 
+	kgo_census_remove(g);
 	if (refcount_dec_and_test(&g->refs)) {
 		refcount_set(&g->refs, 1);
+		kgo_census_add(g);
 		return true;
 	}
 	atomic_dec(&rt->nr_gs);

@@ -73,6 +73,7 @@ struct kgo_g {
 	u32 segments;				/* O */
 
 	unsigned long spawn_site;		/* I: a return address */
+	unsigned long since;			/* O: jiffies when it last parked or blocked */
 	struct kgo_wait wait;
 	struct kgo_alarm deadline;		/* O */
 	struct list_head member;		/* group->lock */
@@ -83,6 +84,8 @@ struct kgo_g {
 	struct kgo_m *blocked_m;		/* @lock: the M for cancellation to signal */
 	u64 small_scratch[2];			/* O */
 	u64 local[KGO_ARG_MAX / sizeof(u64)];	/* O: the copy of its argument */
+	struct list_head census_node;		/* rt->census_lock */
+	u64 ready_at;				/* O: only while latency is measured */
 };
 
 /* For one who does not own @g, but keeps its memory from being freed. */
@@ -192,6 +195,10 @@ extern const struct kgo_source kgo_group_cancelled_source;
 extern const struct kgo_source kgo_group_empty_source;
 
 struct kgo_runtime *kgo_group_runtime(const struct kgo_group *group);
+
+/* Print a runtime's counters, as for fdinfo. */
+struct seq_file;
+void kgo_runtime_show(struct seq_file *seq, struct kgo_runtime *rt);
 
 /* For the module's start-up and exit. */
 int kgo_sched_init(void);

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "sched/group.h"
+#include "sched/stall.h"
 
 /* Under the lock, or from the alarm, so that the group cannot be freed meanwhile. */
 static void queue_group_work(struct kgo_group *group)
@@ -157,7 +158,7 @@ static bool caller_is_inside(const struct kgo_group *group)
 	return false;
 }
 
-static int wait_empty(struct kgo_group *group, unsigned int how, ktime_t deadline)
+int kgo_group_wait_empty(struct kgo_group *group, unsigned int how, ktime_t deadline)
 {
 	unsigned long flags;
 
@@ -175,7 +176,9 @@ int kgo_group_wait(struct kgo_group *group, ktime_t deadline)
 
 	if (err)
 		return err;
-	return caller_is_inside(group) ? -EDEADLK : wait_empty(group, KGO_WAIT_GROUP, deadline);
+	if (caller_is_inside(group))
+		return -EDEADLK;
+	return kgo_group_wait_empty(group, KGO_WAIT_GROUP, deadline);
 }
 EXPORT_SYMBOL_GPL(kgo_group_wait);
 
@@ -242,7 +245,7 @@ static void end(struct kgo_group *group)
 
 	/* Pairs with kgo_group_hold(): a spawn is counted here, or sees the cancellation. */
 	smp_mb();
-	wait_empty(group, KGO_WAIT_GROUP | KGO_WAIT_UNCANCELLABLE, KGO_FOREVER);
+	kgo_stall_wait_empty(group);
 	while ((child = last_child_or_close(group))) {
 		end(child);
 		kgo_group_put(child);
@@ -420,7 +423,7 @@ void kgo_group_put(struct kgo_group *group)
 	while (group && refcount_dec_and_test(&group->refs)) {
 		struct kgo_group *parent = group->parent;
 
-		kfree(group);
+		kfree_rcu(group, rcu);
 		group = parent;
 	}
 }

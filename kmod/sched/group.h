@@ -51,6 +51,7 @@ struct kgo_group {
 	struct list_head room_waiters;	/* L */
 	struct kgo_alarm deadline;
 	struct work_struct work;	/* holds a reference while queued */
+	struct rcu_head rcu;		/* so that a dump can follow a live G to its groups */
 };
 
 struct kgo_group *kgo_group_create_root(struct kgo_runtime *rt);
@@ -59,6 +60,7 @@ void kgo_group_drop_last(struct kgo_group *group);
 int kgo_group_take_room(struct kgo_group *group, ktime_t deadline);
 void kgo_group_give_room(struct kgo_group *group);
 void kgo_group_fail(struct kgo_group *group, int error);
+int kgo_group_wait_empty(struct kgo_group *group, unsigned int how, ktime_t deadline);
 void kgo_group_enlist(struct kgo_g *g);
 void kgo_group_delist(struct kgo_g *g);
 

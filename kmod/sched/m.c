@@ -8,6 +8,7 @@
 
 #include "sched/idle.h"
 #include "sched/owner.h"
+#include "sched/stall.h"
 
 #define MAKE_RETRY_DELAY	(HZ / 10)
 #define MS_KEPT			2	/* one to run on, and one to hand off to */
@@ -155,6 +156,8 @@ void kgo_m_request(struct kgo_runtime *rt)
 {
 	if (may_add_m(rt))
 		queue_delayed_work(kgo_workqueue, &rt->make_m_work, 0);
+	else
+		kgo_stall_watch_cap(rt);
 }
 
 static void make_m_work(struct work_struct *work)

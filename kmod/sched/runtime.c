@@ -5,9 +5,11 @@
 #include <linux/sched/isolation.h>
 #include <linux/slab.h>
 
+#include "sched/census.h"
 #include "sched/owner.h"
 #include "sched/runq.h"
 #include "sched/spawn.h"
+#include "sched/stall.h"
 
 #define GS_PER_CHAIN		64
 #define STACKS_PER_CHAIN	8
@@ -109,6 +111,9 @@ static void configure(struct kgo_runtime *rt, const struct kgo_runtime_opts *opt
 	INIT_LIST_HEAD(&rt->ms);
 	kgo_depot_init(&rt->dead_gs, GS_PER_CHAIN);
 	kgo_depot_init(&rt->stacks, STACKS_PER_CHAIN);
+	spin_lock_init(&rt->census_lock);
+	INIT_LIST_HEAD(&rt->census);
+	kgo_stall_init(rt);
 	kgo_sysmon_init(rt);
 	kgo_trim_init(rt);
 }
@@ -184,15 +189,18 @@ void kgo_runtime_destroy(struct kgo_runtime *rt)
 	mutex_lock(&kgo_runtimes_lock);
 	list_del(&rt->node);
 	mutex_unlock(&kgo_runtimes_lock);
+	kgo_runtime_wait_unpinned(rt);
 	spin_lock_irq(&rt->lock);
 	rt->exiting = true;
 	spin_unlock_irq(&rt->lock);
 
 	kgo_procs_stop(rt);
 	cancel_delayed_work_sync(&rt->trim_work);
+	cancel_delayed_work_sync(&rt->stall.work);
 	hrtimer_cancel(&rt->sysmon);
 	kgo_ms_stop(rt);
 	kgo_trim_all(rt);
+	kgo_census_destroy(rt);
 	runtime_free(rt);
 }
 EXPORT_SYMBOL_GPL(kgo_runtime_destroy);

@@ -28,6 +28,14 @@
 #define KGO_POLL_INTERVAL	61	/* slices between looks at the global queue; prime */
 #define KGO_HOMES		256	/* stacks per P for compact goroutines */
 
+#define KGO_LATENCY_BUCKETS	40
+
+/* How long goroutines were runnable before they ran; see debug/latency.c. */
+struct kgo_latency {
+	u64 total_ns;
+	u64 buckets[KGO_LATENCY_BUCKETS];	/* bucket n: less than 2^n ns */
+};
+
 /* A stack that compact goroutines take turns on. */
 struct kgo_home {
 	unsigned long holder;		/* A: 0, held, or held with a chain of Gs that want it */
@@ -76,10 +84,16 @@ struct kgo_p {
 		u32 slice;
 		u32 slice_ticks;
 	} seen;
+	struct {			/* L: see stall.c */
+		const struct kgo_m *m;	/* only to compare with */
+		u64 cpu_ns;
+		unsigned int told;
+	} stall;
 
 	struct kgo_alarms alarms ____cacheline_aligned;
 	struct kgo_g *slots[KGO_RUNQ_SLOTS] ____cacheline_aligned;	/* as @tail */
 	struct kgo_homes homes;
+	struct kgo_latency latency;	/* P: read by anyone */
 };
 
 /* Why a G gave up its M. */
@@ -169,6 +183,7 @@ struct kgo_runtime {
 	bool eager_handoff;			/* I */
 	bool randomise;				/* I */
 	bool dying;				/* A: its goroutines have been cancelled */
+	u64 measured_since;			/* A: 0 unless latency is being measured */
 	struct kgo_group *root;			/* I */
 	struct kgo_owner owner;
 
@@ -195,6 +210,8 @@ struct kgo_runtime {
 	struct kgo_depot stacks;
 	atomic_t nr_gs;
 	atomic_t nr_stacks;
+	spinlock_t census_lock;			/* see census.c */
+	struct list_head census;		/* @census_lock */
 
 	struct mutex resize_lock;		/* serialises changes to the active Ps */
 	unsigned int maxprocs;			/* @resize_lock */
@@ -206,6 +223,13 @@ struct kgo_runtime {
 	struct delayed_work hotplug_work;
 	struct list_head node;			/* kgo_runtimes_lock */
 	bool suspended;				/* kgo_runtimes_lock: counted in @stops */
+	atomic_t pins;				/* watchers, who hold off its destruction */
+	unsigned int measurers;			/* see debug/latency.c */
+	struct {				/* see stall.c; the work item guards the rest */
+		struct delayed_work work;
+		u64 handoffs;
+		unsigned int seconds, told;
+	} stall;
 	struct rcu_head rcu;
 	u64 id;					/* I: from 1, in the order of kgo_runtimes */
 	cpumask_var_t cpus;			/* I */
@@ -243,6 +267,8 @@ static inline struct kgo_p *kgo_nearest_p(const struct kgo_runtime *rt)
 
 static __always_inline void kgo_set_state(struct kgo_g *g, enum kgo_g_state state)
 {
+	if (state == KGO_G_WAITING || state == KGO_G_SYSCALL)
+		WRITE_ONCE(g->since, jiffies);
 	WRITE_ONCE(g->state, state);
 }
 
@@ -250,6 +276,16 @@ static __always_inline void kgo_set_state(struct kgo_g *g, enum kgo_g_state stat
 static __always_inline bool kgo_need_resched(const struct task_struct *task)
 {
 	return READ_ONCE(task->thread_info.flags) & _TIF_NEED_RESCHED;
+}
+
+/* task_curr(), which is not exported. */
+static inline bool kgo_task_on_cpu(const struct task_struct *task)
+{
+#ifdef CONFIG_SMP
+	return READ_ONCE(task->on_cpu);
+#else
+	return task == current;
+#endif
 }
 
 static inline bool kgo_slice_is_over(const struct kgo_p *p)

@@ -3,6 +3,7 @@
 #include <linux/kprobes.h>
 #include <linux/vmalloc.h>
 
+#include "sched/census.h"
 #include "sched/owner.h"
 #include "sched/stack.h"
 
@@ -29,6 +30,7 @@ unsigned long kgo_stacks_free(struct kgo_runtime *rt, unsigned long count)
 		pooled->next = doomed;
 		doomed = pooled;
 	}
+	kgo_census_sync(rt);
 	/* Someone who is unwinding an M may still be reading a stack that it has left. */
 	unwound = doomed && kgo_ms_being_unwound(rt);
 	while ((pooled = doomed)) {

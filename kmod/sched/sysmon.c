@@ -5,6 +5,7 @@
  * a CPU that a goroutine will not let go of. It stops when all Ps are idle.
  */
 #include "sched/idle.h"
+#include "sched/stall.h"
 
 #define TICK_NS		(2 * NSEC_PER_MSEC)
 #define SLICE_TICKS	5
@@ -38,6 +39,7 @@ static bool watch_p(struct kgo_p *p)
 
 	p->seen.runs += runs;
 	watch_slice(p);
+	kgo_stall_watch_p(p, runs);
 	if (!p->m) {
 		/* No M has come for a whole slice: all that there can be are blocked or busy. */
 		if (is_stuck(p, runs))

@@ -51,7 +51,7 @@ static inline u64 kgo_trace_self(void)
 /* Where the caller's wake-up sends @g; see ready.c. */
 static inline const char *kgo_trace_queue(const struct kgo_g *g, enum kgo_wake_route route)
 {
-	if (data_race(g->pinned_m))
+	if (READ_ONCE(g->pinned_m))
 		return "pinned";
 	if (route == KGO_WAKE_DUE)
 		return "due";

@@ -19,27 +19,23 @@
 
 #define KGO_TRACE_WORD	12	/* room for a name, which unlike a number any tool can show */
 
-#define KGO_TRACE_PLACE_FIELDS	__field(u64, runtime) __field(int, p)
-#define KGO_TRACE_PLACE_FORMAT	"runtime=%llu p=%d"
-#define KGO_TRACE_PLACE		__entry->runtime, __entry->p
-
 TRACE_EVENT(kgo_create,
 	    TP_PROTO(const struct kgo_runtime *rt),
 	    TP_ARGS(rt),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __field(pid_t, owner)
 			     __array(char, name, TASK_COMM_LEN)),
 	    TP_fast_assign(__entry->runtime = rt->id;
 			   __entry->p = -1;
 			   __entry->owner = pid_nr(rt->owner.tgid);
 			   strscpy_pad(__entry->name, rt->name, TASK_COMM_LEN)),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " owner=%d name=%s",
-		      KGO_TRACE_PLACE, __entry->owner, __entry->name));
+	    TP_printk("runtime=%llu p=%d owner=%d name=%s",
+		      __entry->runtime, __entry->p, __entry->owner, __entry->name));
 
 TRACE_EVENT(kgo_spawn,
 	    TP_PROTO(const struct kgo_g *g),
 	    TP_ARGS(g),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __field(u64, goid)
 			     __field(u64, parent)
 			     __field(void *, fn)
@@ -50,26 +46,27 @@ TRACE_EVENT(kgo_spawn,
 			   __entry->parent = kgo_trace_self();
 			   __entry->fn = g->fn;
 			   __entry->site = (void *)g->spawn_site),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " goid=%llu parent=%llu fn=%ps site=%pS",
-		      KGO_TRACE_PLACE, __entry->goid, __entry->parent, __entry->fn, __entry->site));
+	    TP_printk("runtime=%llu p=%d goid=%llu parent=%llu fn=%ps site=%pS",
+		      __entry->runtime, __entry->p, __entry->goid, __entry->parent, __entry->fn,
+		      __entry->site));
 
 TRACE_EVENT(kgo_run,
 	    TP_PROTO(const struct kgo_g *g),
 	    TP_ARGS(g),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __field(u64, goid)
 			     __field(void *, fn)),
 	    TP_fast_assign(__entry->runtime = g->rt->id;
 			   __entry->p = kgo_trace_p(g->rt);
 			   __entry->goid = g->id;
 			   __entry->fn = g->fn),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " goid=%llu fn=%ps",
-		      KGO_TRACE_PLACE, __entry->goid, __entry->fn));
+	    TP_printk("runtime=%llu p=%d goid=%llu fn=%ps",
+		      __entry->runtime, __entry->p, __entry->goid, __entry->fn));
 
 TRACE_EVENT(kgo_park,
 	    TP_PROTO(const struct kgo_g *g),
 	    TP_ARGS(g),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __array(char, reason, KGO_TRACE_WORD)
 			     __field(u64, goid)),
 	    TP_fast_assign(__entry->runtime = g->rt->id;
@@ -77,14 +74,14 @@ TRACE_EVENT(kgo_park,
 			   __entry->goid = g->id;
 			   strscpy_pad(__entry->reason, kgo_wait_name(READ_ONCE(g->wait.state)),
 				       KGO_TRACE_WORD)),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " goid=%llu reason=%s",
-		      KGO_TRACE_PLACE, __entry->goid, __entry->reason));
+	    TP_printk("runtime=%llu p=%d goid=%llu reason=%s",
+		      __entry->runtime, __entry->p, __entry->goid, __entry->reason));
 
 /* By the waker, and so before kgo_park if the goroutine is still on its way there. */
 TRACE_EVENT(kgo_ready,
 	    TP_PROTO(const struct kgo_g *g, enum kgo_wake_route route),
 	    TP_ARGS(g, route),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __array(char, queue, KGO_TRACE_WORD)
 			     __field(u64, goid)
 			     __field(u64, waker)
@@ -95,103 +92,107 @@ TRACE_EVENT(kgo_ready,
 			   __entry->waker = kgo_trace_self();
 			   __entry->result = g->wait.result;
 			   strscpy_pad(__entry->queue, kgo_trace_queue(g, route), KGO_TRACE_WORD)),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " goid=%llu waker=%llu queue=%s result=%d",
-		      KGO_TRACE_PLACE, __entry->goid, __entry->waker, __entry->queue,
-		      __entry->result));
+	    TP_printk("runtime=%llu p=%d goid=%llu waker=%llu queue=%s result=%d",
+		      __entry->runtime, __entry->p, __entry->goid, __entry->waker,
+		      __entry->queue, __entry->result));
 
 TRACE_EVENT(kgo_yield,
 	    TP_PROTO(const struct kgo_g *g),
 	    TP_ARGS(g),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __field(u64, goid)),
 	    TP_fast_assign(__entry->runtime = g->rt->id;
 			   __entry->p = kgo_trace_p(g->rt);
 			   __entry->goid = g->id),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " goid=%llu", KGO_TRACE_PLACE, __entry->goid));
+	    TP_printk("runtime=%llu p=%d goid=%llu",
+		      __entry->runtime, __entry->p, __entry->goid));
 
 TRACE_EVENT(kgo_preempt,
 	    TP_PROTO(const struct kgo_g *g),
 	    TP_ARGS(g),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __array(char, cause, KGO_TRACE_WORD)
 			     __field(u64, goid)),
 	    TP_fast_assign(__entry->runtime = g->rt->id;
 			   __entry->p = kgo_trace_p(g->rt);
 			   __entry->goid = g->id;
 			   strscpy_pad(__entry->cause, kgo_trace_cause(g->rt), KGO_TRACE_WORD)),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " goid=%llu cause=%s",
-		      KGO_TRACE_PLACE, __entry->goid, __entry->cause));
+	    TP_printk("runtime=%llu p=%d goid=%llu cause=%s",
+		      __entry->runtime, __entry->p, __entry->goid, __entry->cause));
 
 TRACE_EVENT(kgo_exit,
 	    TP_PROTO(const struct kgo_g *g),
 	    TP_ARGS(g),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __field(u64, goid)
 			     __field(long, result)),
 	    TP_fast_assign(__entry->runtime = g->rt->id;
 			   __entry->p = kgo_trace_p(g->rt);
 			   __entry->goid = g->id;
 			   __entry->result = g->result),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " goid=%llu result=%ld",
-		      KGO_TRACE_PLACE, __entry->goid, __entry->result));
+	    TP_printk("runtime=%llu p=%d goid=%llu result=%ld",
+		      __entry->runtime, __entry->p, __entry->goid, __entry->result));
 
 TRACE_EVENT(kgo_steal,
 	    TP_PROTO(const struct kgo_p *p, const struct kgo_p *victim, unsigned int count),
 	    TP_ARGS(p, victim, count),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __field(int, victim)
 			     __field(unsigned int, count)),
 	    TP_fast_assign(__entry->runtime = p->rt->id;
 			   __entry->p = p->index;
 			   __entry->victim = victim->index;
 			   __entry->count = count),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " victim=%d count=%u",
-		      KGO_TRACE_PLACE, __entry->victim, __entry->count));
+	    TP_printk("runtime=%llu p=%d victim=%d count=%u",
+		      __entry->runtime, __entry->p, __entry->victim, __entry->count));
 
 /* Not for a goroutine that yields or is preempted, which has its own event. */
 TRACE_EVENT(kgo_global_put,
 	    TP_PROTO(const struct kgo_runtime *rt, unsigned int count),
 	    TP_ARGS(rt, count),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __field(unsigned int, count)),
 	    TP_fast_assign(__entry->runtime = rt->id;
 			   __entry->p = kgo_trace_p(rt);
 			   __entry->count = count),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " count=%u", KGO_TRACE_PLACE, __entry->count));
+	    TP_printk("runtime=%llu p=%d count=%u",
+		      __entry->runtime, __entry->p, __entry->count));
 
 TRACE_EVENT(kgo_global_get,
 	    TP_PROTO(const struct kgo_p *p, unsigned int count),
 	    TP_ARGS(p, count),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __field(unsigned int, count)),
 	    TP_fast_assign(__entry->runtime = p->rt->id;
 			   __entry->p = p->index;
 			   __entry->count = count),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " count=%u", KGO_TRACE_PLACE, __entry->count));
+	    TP_printk("runtime=%llu p=%d count=%u",
+		      __entry->runtime, __entry->p, __entry->count));
 
 /* @m is the caller, or asleep. */
 TRACE_EVENT(kgo_handoff,
 	    TP_PROTO(const struct kgo_m *m),
 	    TP_ARGS(m),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __field(pid_t, thread)
 			     __field(u64, goid)),
 	    TP_fast_assign(__entry->runtime = m->rt->id;
 			   __entry->p = m->p->index;
 			   __entry->thread = m->task->pid;
 			   __entry->goid = kgo_trace_id(m->hot.g ?: m->blocked_g)),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " goid=%llu thread=%d",
-		      KGO_TRACE_PLACE, __entry->goid, __entry->thread));
+	    TP_printk("runtime=%llu p=%d goid=%llu thread=%d",
+		      __entry->runtime, __entry->p, __entry->goid, __entry->thread));
 
 DECLARE_EVENT_CLASS(kgo_world,
 		    TP_PROTO(const struct kgo_runtime *rt),
 		    TP_ARGS(rt),
-		    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+		    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 				     __field(unsigned int, procs)),
 		    TP_fast_assign(__entry->runtime = rt->id;
 				   __entry->p = -1;
 				   __entry->procs = rt->nr_procs),
-		    TP_printk(KGO_TRACE_PLACE_FORMAT " procs=%u", KGO_TRACE_PLACE, __entry->procs));
+		    TP_printk("runtime=%llu p=%d procs=%u",
+			      __entry->runtime, __entry->p, __entry->procs));
 
 DEFINE_EVENT(kgo_world, kgo_stop_world,
 	     TP_PROTO(const struct kgo_runtime *rt),
@@ -205,7 +206,7 @@ DEFINE_EVENT(kgo_world, kgo_start_world,
 TRACE_EVENT(kgo_log,
 	    TP_PROTO(const struct kgo_g *g, const char *text, size_t len),
 	    TP_ARGS(g, text, len),
-	    TP_STRUCT__entry(KGO_TRACE_PLACE_FIELDS
+	    TP_STRUCT__entry(__field(u64, runtime) __field(int, p)
 			     __field(u64, goid)
 			     __dynamic_array(char, text, len + 1)),
 	    TP_fast_assign(__entry->runtime = g->rt->id;
@@ -213,8 +214,8 @@ TRACE_EVENT(kgo_log,
 			   __entry->goid = g->id;
 			   memcpy(__get_str(text), text, len);
 			   __get_str(text)[len] = '\0'),
-	    TP_printk(KGO_TRACE_PLACE_FORMAT " goid=%llu text=%s",
-		      KGO_TRACE_PLACE, __entry->goid, __get_str(text)));
+	    TP_printk("runtime=%llu p=%d goid=%llu text=%s",
+		      __entry->runtime, __entry->p, __entry->goid, __get_str(text)));
 
 #endif /* _KGO_SCHED_TRACE_H */
 

@@ -2,6 +2,7 @@
 /* Sleeping and waking. wait.h states the protocol. */
 #include <linux/sched/signal.h>
 
+#include "sched/census.h"
 #include "sched/group.h"
 #include "sched/idle.h"
 
@@ -68,6 +69,25 @@ void kgo_wait_complete(struct kgo_wait *wait, int result)
 	struct kgo_g *g = arrive(wait, result, KGO_WAKE_INBOX);
 
 	if (g)
+		kgo_ready_remote(g, false);
+}
+
+/*
+ * If @g is parked, keep it so until kgo_wait_release(). Taking back the ARRIVED bit
+ * makes it look to wakers as if it had yet to leave its stack.
+ */
+bool kgo_wait_hold(struct kgo_g *g)
+{
+	const unsigned long parked = BIT(KGO_WAIT_OPEN_BIT) | BIT(KGO_WAIT_ARRIVED_BIT);
+	unsigned long state = READ_ONCE(g->wait.state);
+
+	return (state & parked) == parked &&
+	       try_cmpxchg(&g->wait.state, &state, state & ~BIT(KGO_WAIT_ARRIVED_BIT));
+}
+
+void kgo_wait_release(struct kgo_g *g)
+{
+	if (test_and_set_bit(KGO_WAIT_ARRIVED_BIT, &g->wait.state))
 		kgo_ready_remote(g, false);
 }
 

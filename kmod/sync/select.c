@@ -409,6 +409,8 @@ static int select_run(struct select *sel, bool nowait, ktime_t deadline)
 	g = kgo_current_g();
 	if (!g)
 		return select_block_thread(sel, deadline);
+	/* For dumps, which find the waiters at the start of the scratch memory. */
+	g->wait.waiter.data = (void *)(unsigned long)sel->count;
 	sel->waiters = kgo_scratch(g, select_memory_size(sel, g));
 	return sel->waiters ? select_block(sel, g, NULL, deadline) : -ENOMEM;
 }
