@@ -7,6 +7,7 @@
 #include <linux/mm.h>
 #include <linux/mman.h>
 #include <linux/uaccess.h>
+#include <linux/workqueue.h>
 
 struct setting {
 	const char *path;
@@ -38,6 +39,12 @@ static ssize_t transfer_as_user(struct file *file, char *text, size_t size)
 	return done;
 }
 
+static long close_now(void *file)
+{
+	__fput_sync(file);
+	return 0;
+}
+
 static ssize_t transfer(const char *path, int flags, char *text, size_t size)
 {
 	struct file *file = filp_open(path, flags, 0);
@@ -53,8 +60,8 @@ static ssize_t transfer(const char *path, int flags, char *text, size_t size)
 	else
 		done = kernel_read(file, text, size, &file->f_pos);
 
-	/* Some files act when they are closed. */
-	__fput_sync(file);
+	/* Some files act when they are closed. On 6.1, only a kthread may wait for that. */
+	work_on_cpu(cpumask_first(cpu_online_mask), close_now, file);
 	return done;
 }
 
