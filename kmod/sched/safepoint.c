@@ -57,6 +57,10 @@ static noinline int safe_point_slow(void)
 		return g ? kgo_g_cancellation(g) : 0;
 	}
 
+	/* The plug is on the G's stack, and the M would flush it whenever it slept. */
+	if (WARN_RATELIMIT(current->plug, "kgo: cannot park with a block plug\n"))
+		return -EDEADLK;
+
 	if (kgo_owner_creds_changed(m))
 		kgo_owner_update_creds(m);
 	if (kgo_m_attend(m) && !kgo_slice_is_over(m->p) && !kgo_shuffle(m->p, 32)) {

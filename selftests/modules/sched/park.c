@@ -2,6 +2,7 @@
 /* Parking and its permit, from every context. */
 #include "common.h"
 
+#include <linux/blkdev.h>
 #include <linux/hrtimer.h>
 #include <linux/mutex.h>
 
@@ -49,8 +50,8 @@ KGO_TEST(no_unpark_is_lost_as_ms_go_idle)
 	struct completion *answered = new_gate();
 	struct kgo_g *g = go_handle(false, answer_every_unpark, answered);
 
-	for (int round = 0; round < 500; round++) {
-		compute_for(round % 100);
+	for (int round = 0; round < SCALED(500); round++) {
+		compute_for(round * 7 % 100);
 		kgo_unpark(g);
 		ASSERT_TRUE(wait_for_completion_timeout(answered, 60 * HZ));
 	}
@@ -66,8 +67,8 @@ KGO_TEST(no_spawn_is_lost_as_ms_go_idle)
 {
 	struct completion *answered = new_gate();
 
-	for (int round = 0; round < 500; round++) {
-		compute_for(round % 100);
+	for (int round = 0; round < SCALED(500); round++) {
+		compute_for(round * 7 % 100);
 		go(complete_it, answered);
 		ASSERT_TRUE(wait_for_completion_timeout(answered, 60 * HZ));
 	}
@@ -134,7 +135,7 @@ KGO_TEST_GO(interrupt_spawns_over_a_running_goroutine)
 	struct interrupt *irq = new_interrupt(spawn_ten, runs);
 	int spawned = 0;
 
-	for (int round = 0; round < 50; round++) {
+	for (int round = 0; round < SCALED(60); round++) {
 		fire(irq, 20 * NSEC_PER_USEC);
 		for (spawned += 10; hrtimer_active(&irq->timer); spawned++)
 			go(count_run, runs);
@@ -153,8 +154,8 @@ KGO_TEST_GO(interrupt_unparks_at_any_moment)
 {
 	struct interrupt *irq = new_interrupt(unpark_it, kgo_self());
 
-	for (int round = 0; round < 300; round++) {
-		fire(irq, round * NSEC_PER_USEC);
+	for (int round = 0; round < SCALED(300); round++) {
+		fire(irq, round * 300 / SCALED(300) * NSEC_PER_USEC);
 		ASSERT_EQ(kgo_park(kgo_test_deadline()), 0);
 	}
 	hrtimer_cancel(&irq->timer);
@@ -235,4 +236,15 @@ KGO_TEST_GO(holding_a_mutex_is_reported_under_lockdep)
 	mutex_lock(&lock);
 	kgo_sleep(NSEC_PER_MSEC);
 	mutex_unlock(&lock);
+}
+
+KGO_TEST_GO(refused_with_a_block_plug_under_lockdep)
+{
+	struct blk_plug plug;
+
+	SKIP_UNLESS_CONFIG(CONFIG_PROVE_LOCKING);
+	kgo_test_expect_report("WARNING: .*kgo: .*block plug");
+	blk_start_plug(&plug);
+	EXPECT_EQ(kgo_sleep(NSEC_PER_MSEC), -EDEADLK);
+	blk_finish_plug(&plug);
 }
