@@ -8,6 +8,7 @@
  * A goroutine must be off its stack before another M can find it, so it is put
  * away by whatever runs after it.
  */
+#include <linux/debug_locks.h>
 #include <linux/kprobes.h>
 
 #include "sched/find.h"
@@ -46,8 +47,9 @@ static __always_inline bool needs_its_m(const struct kgo_m *m, const struct kgo_
 /* Keep the M for @g alone. Its P goes first, since @g can be woken as soon as it is pinned. */
 static noinline void pin(struct kgo_m *m, struct kgo_g *g)
 {
-	WARN(!g->thread_locks && lockdep_depth(current),
-	     "kgo: a goroutine parked with a lock held\n");
+	if (WARN(!g->thread_locks && lockdep_depth(current),
+		 "kgo: goroutine %ps parked with a lock held\n", g->fn))
+		debug_show_held_locks(current);
 	kgo_p_hand_off(m);
 	m->pinned_g = g;
 	g->pinned_m = m;
