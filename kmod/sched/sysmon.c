@@ -4,13 +4,34 @@
  * to it. It is a timer interrupt rather than a thread, so that it runs even on
  * a CPU that a goroutine will not let go of. It stops when all Ps are idle.
  */
+#include <linux/moduleparam.h>
+
 #include "sched/idle.h"
 #include "sched/stall.h"
 
-#define TICK_NS		(2 * NSEC_PER_MSEC)
-#define SLICE_TICKS	5
+#define TICK_MS		2
+#define TICK_NS		(TICK_MS * NSEC_PER_MSEC)
 /* A P is quick if its Gs run for less than this on average, about an M's wake-up. */
 #define QUICK_RUN_NS	(20 * NSEC_PER_USEC)
+
+static unsigned int slice_ms = 10;
+
+static int slice_ms_set(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, TICK_MS, INT_MAX);
+}
+
+static const struct kernel_param_ops slice_ms_ops = {
+	.set = slice_ms_set,
+	.get = param_get_uint,
+};
+module_param_cb(slice_ms, &slice_ms_ops, &slice_ms, 0644);
+MODULE_PARM_DESC(slice_ms, "Milliseconds until a goroutine is preempted (default: 10)");
+
+static unsigned int ticks_per_slice(void)
+{
+	return READ_ONCE(slice_ms) / TICK_MS;
+}
 
 static void watch_slice(struct kgo_p *p)
 {
@@ -20,7 +41,7 @@ static void watch_slice(struct kgo_p *p)
 	if (slice != p->seen.slice || !(p->m || p->rt->wake_pending)) {
 		p->seen.slice = slice;
 		p->seen.slice_ticks = 0;
-	} else if (++p->seen.slice_ticks >= SLICE_TICKS) {
+	} else if (++p->seen.slice_ticks >= ticks_per_slice()) {
 		WRITE_ONCE(p->expired_slice, slice);
 	}
 }
@@ -28,7 +49,7 @@ static void watch_slice(struct kgo_p *p)
 /* Busy Ps do not steal, so the work of a stuck one must move to where they do look. */
 static bool is_stuck(const struct kgo_p *p, u64 runs)
 {
-	return !runs && p->seen.slice_ticks > SLICE_TICKS && p->rt->nr_procs > 1;
+	return !runs && p->seen.slice_ticks > ticks_per_slice() && p->rt->nr_procs > 1;
 }
 
 /* Returns whether @p may have work that another P should take. */

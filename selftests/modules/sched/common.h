@@ -83,6 +83,9 @@ bool expect_progress(struct workers *workers);
 /* Workers that between them compute, yield, sleep, block, lock their threads and spawn. */
 struct workers *start_mixed_load(void);
 
+/* Of a case's repeats, the debug kernel does a few: it is some fifty times slower. */
+#define SCALED(count) (IS_ENABLED(CONFIG_KASAN) ? (count) / 20 : (count))
+
 /* Enough Ps to race, and few enough for an emulator with more CPUs than its host. */
 static inline unsigned int some_procs(void)
 {
@@ -96,5 +99,11 @@ static inline unsigned int some_procs(void)
 int knob_read(const char *path, char *text, size_t size);
 int knob_write(const char *path, const char *text);
 int knob_set(const char *path, const char *text, const char *undo);
+
+/* The end of a slice rightly changes the order, and a slow guest can reach it anywhere. */
+static inline bool use_endless_slices(void)
+{
+	return EXPECT_EQ(knob_set("/sys/module/kgo/parameters/slice_ms", "600000", NULL), 0);
+}
 
 #endif /* _KGO_TEST_SCHED_COMMON_H */

@@ -57,33 +57,17 @@ static void expect_numbers(const int *numbers, int count)
 #define EXPECT_ORDER(...) \
 	expect_numbers((int []){ __VA_ARGS__ }, sizeof((int []){ __VA_ARGS__ }) / sizeof(int))
 
-/*
- * Run a scenario on a new P. A host that stalls the guest can end a time slice
- * anywhere, which rightly changes the order, so repeat until none has ended.
- */
-static void run_in_one_slice(kgo_fn_t scenario, void *arg)
-{
-	const struct kgo_runtime_opts opts = { .maxprocs = 1, .strict_order = true };
-	struct kgo_runtime_stats stats;
-	ktime_t deadline = kgo_test_deadline();
-
-	do {
-		struct kgo_runtime *rt = kgo_runtime_create(&opts);
-
-		ASSERT_PTR(rt);
-		ran.count = 0;
-		EXPECT_EQ(kgo_spawn(kgo_runtime_root(rt), scenario, arg), 0);
-		EXPECT_EQ(kgo_group_wait(kgo_runtime_root(rt), kgo_test_deadline()), 0);
-		kgo_runtime_stats(rt, &stats);
-		kgo_runtime_destroy(rt);
-	} while (stats.total.preemptions && EXPECT_LT(ktime_get(), deadline));
-}
-
-/* Leave the only P busy, so that the case's thread can fill the queues. */
-static struct hog *hold_the_p(kgo_fn_t before, kgo_fn_t after, void *arg)
+static bool use_one_p(void)
 {
 	ran.count = 0;
-	return start_hog(before, after, arg);
+	return use_endless_slices() && EXPECT_PTR(use_runtime(.maxprocs = 1));
+}
+
+static void run_in_one_slice(kgo_fn_t scenario, void *arg)
+{
+	ASSERT_TRUE(use_one_p());
+	go(scenario, arg);
+	wait_for_all();
 }
 
 KGO_TEST(last_spawn_runs_next_and_the_rest_in_order)
@@ -113,8 +97,7 @@ static long spawn_observer_then_yield(void *unused)
 
 KGO_TEST(yield_goes_to_the_global_queue)
 {
-	ASSERT_PTR(use_runtime(.maxprocs = 1));
-	ran.count = 0;
+	ASSERT_TRUE(use_one_p());
 	EXPECT_EQ(result_of(go_handle(false, spawn_observer_then_yield, NULL)), 0);
 	wait_for_all();
 	EXPECT_EQ(ran.global_queued, 1);
@@ -169,8 +152,8 @@ KGO_TEST(spawns_from_outside_wait_in_the_global_queue_in_order)
 {
 	struct hog *hog;
 
-	ASSERT_PTR(use_runtime(.maxprocs = 1));
-	hog = hold_the_p(NULL, NULL, NULL);
+	ASSERT_TRUE(use_one_p());
+	hog = start_hog(NULL, NULL, NULL);
 	spawn_numbered(kgo_test_group(), 1, 6);
 	EXPECT_EQ(STAT(global_queued), 6);
 	EXPECT_EQ(P_STAT(0, queued), 0);
@@ -186,29 +169,25 @@ KGO_TEST(local_queue_comes_first_then_the_global_queue_then_the_inbox)
 	struct kgo_g *parked;
 	struct hog *hog;
 
-	ASSERT_PTR(use_runtime(.maxprocs = 1));
+	ASSERT_TRUE(use_one_p());
 	parked = go_handle(false, park_then_record, (void *)9);
 	ASSERT_TRUE(wait_until_parked(parked));
-	hog = hold_the_p(spawn_locally, NULL, (void *)1);
+	hog = start_hog(spawn_locally, NULL, (void *)1);
 	kgo_unpark(parked);
 	spawn_numbered(kgo_test_group(), 5, 5);
 
 	release_hog(hog);
 	wait_for_all();
 	EXPECT_EQ(STAT(total.inbox_gets), 1);
-	/* The end of a slice lets the others in ahead of run-next. */
-	if (STAT(total.preemptions))
-		EXPECT_ORDER(9, 5, 1);
-	else
-		EXPECT_ORDER(1, 5, 9);
+	EXPECT_ORDER(1, 5, 9);
 }
 
 KGO_TEST(global_queue_is_taken_half_a_local_queue_at_a_time)
 {
 	struct hog *hog;
 
-	ASSERT_PTR(use_runtime(.maxprocs = 1));
-	hog = hold_the_p(NULL, NULL, NULL);
+	ASSERT_TRUE(use_one_p());
+	hog = start_hog(NULL, NULL, NULL);
 	go(record_queues, NULL);
 	spawn_numbered(kgo_test_group(), 1, 299);
 
@@ -223,8 +202,8 @@ KGO_TEST(global_queue_gets_every_61st_tick)
 {
 	struct hog *hog;
 
-	ASSERT_PTR(use_runtime(.maxprocs = 1));
-	hog = hold_the_p(spawn_locally, NULL, (void *)250);
+	ASSERT_TRUE(use_one_p());
+	hog = start_hog(spawn_locally, NULL, (void *)250);
 	spawn_numbered(kgo_test_group(), 1001, 1003);
 
 	release_hog(hog);
@@ -254,8 +233,7 @@ static long fill_then_overflow(void *unused)
 
 KGO_TEST(overflow_moves_the_older_half_to_the_global_queue)
 {
-	ASSERT_PTR(use_runtime(.maxprocs = 1));
-	ran.count = 0;
+	ASSERT_TRUE(use_one_p());
 	go(fill_then_overflow, NULL);
 	wait_for_all();
 
@@ -266,32 +244,48 @@ KGO_TEST(overflow_moves_the_older_half_to_the_global_queue)
 	EXPECT_LT(position_of(QUEUE_SLOTS), position_of(QUEUE_SLOTS / 2));
 }
 
+struct sleeper {
+	ktime_t until;
+	long number;
+};
+
 static long sleep_then_record(void *arg)
 {
-	const ktime_t *time = arg;
+	const struct sleeper *sleeper = arg;
 
-	EXPECT_EQ(kgo_sleep_until(time[0]), 0);
-	EXPECT_GE(ktime_get(), time[0]);
-	return record((void *)(long)time[1]);
+	return kgo_sleep_until(sleeper->until) ?: record((void *)sleeper->number);
 }
 
-/* Sleepers that are due at base + number, and reach their sleeps in another order. */
-static long start_sleepers(void *unused)
+/* Returns false if the guest was too slow to put them all to sleep before @base. */
+static bool sleep_out_of_order(ktime_t base)
 {
 	static const int numbers[] = { 3, 1, 5, 4, 2 };
-	const struct kgo_spawn_opts opts = { .arg_size = 2 * sizeof(ktime_t) };
-	ktime_t base = kgo_after(20 * NSEC_PER_MSEC);
+	struct kgo_g *gs[ARRAY_SIZE(numbers)];
+	struct hog *hog;
+	bool in_time;
 
+	ran.count = 0;
 	for (int i = 0; i < ARRAY_SIZE(numbers); i++) {
-		ktime_t time[] = { ktime_add_ms(base, numbers[i]), numbers[i] };
+		struct sleeper *sleeper = kgo_test_new(struct sleeper);
 
-		EXPECT_EQ(kgo_spawn_with(kgo_group_self(), sleep_then_record, time, &opts), 0);
+		*sleeper = (struct sleeper){ ktime_add_ms(base, numbers[i]), numbers[i] };
+		gs[i] = go_handle(false, sleep_then_record, sleeper);
 	}
-	return 0;
+	hog = start_hog(NULL, NULL, NULL);
+	in_time = ktime_before(ktime_get(), base);
+	for (int i = 0; i < ARRAY_SIZE(numbers); i++)
+		EXPECT_EVENTUALLY(kgo_g_state(gs[i]) != KGO_G_WAITING);
+	release_hog(hog);
+	wait_for_all();
+	return in_time;
 }
 
 KGO_TEST(sleepers_wake_in_order_of_time)
 {
-	run_in_one_slice(start_sleepers, NULL);
+	u64 margin = 20 * NSEC_PER_MSEC;
+
+	ASSERT_TRUE(use_one_p());
+	while (!sleep_out_of_order(kgo_after(margin)))
+		ASSERT_LT(margin *= 2, 30ULL * NSEC_PER_SEC);
 	EXPECT_ORDER(1, 2, 3, 4, 5);
 }

@@ -34,6 +34,7 @@ KGO_TEST(idle_p_steals_the_older_half)
 	struct hog *thief, *victim;
 
 	SKIP_UNLESS_CPUS(2);
+	ASSERT_TRUE(use_endless_slices());
 	ASSERT_PTR(use_runtime(.maxprocs = 2));
 	atomic_set(&first.runs, 0);
 	thief = start_hog(NULL, NULL, NULL);
@@ -58,6 +59,7 @@ KGO_TEST(global_queue_comes_before_stealing)
 	struct hog *thief, *victim;
 
 	SKIP_UNLESS_CPUS(2);
+	ASSERT_TRUE(use_endless_slices());
 	ASSERT_PTR(use_runtime(.maxprocs = 2));
 	atomic_set(&first.runs, 0);
 	thief = start_hog(NULL, NULL, NULL);
@@ -101,6 +103,7 @@ KGO_TEST(victim_is_chosen_at_random)
 	unsigned long robbed = 0;
 
 	SKIP_UNLESS_CPUS(3);
+	ASSERT_TRUE(use_endless_slices());
 	ASSERT_PTR(use_runtime(.maxprocs = 3));
 	for (int round = 0; round < 64 && hweight_long(robbed) < 2; round++) {
 		atomic_set(&first.runs, 0);
@@ -153,10 +156,11 @@ static long spawn_tree(void *arg)
 
 KGO_TEST(every_goroutine_runs_once_however_it_moves)
 {
-	const int nodes = (int_pow(4, 8) - 1) / 3;
+	const long depth = IS_ENABLED(CONFIG_KASAN) ? 5 : 7;
+	const int nodes = (int_pow(4, depth + 1) - 1) / 3;
 
 	atomic_set(&first.runs, 0);
-	go(spawn_tree, (void *)7);
+	go(spawn_tree, (void *)depth);
 	wait_for_all();
 	EXPECT_EQ(atomic_read(&first.runs), nodes);
 	EXPECT_EQ(STAT(total.spawns), nodes - 1);
