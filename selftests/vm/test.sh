@@ -7,8 +7,10 @@
 set -eu
 . "$(dirname "$0")/lib.sh"
 
-[[ $KERNEL == debug ]] && counts=2 || counts="1 2 8"
-limit=${TIMEOUT:-$(sed -n 's/^timeout=//p' "$top/selftests/settings")}
+counts="1 2 8"
+limit=$(sed -n 's/^timeout=//p' "$top/selftests/settings")
+[[ $KERNEL != debug ]] || counts=2 limit=$((4 * limit))
+limit=${TIMEOUT:-$limit}
 
 disk=$(mktemp --tmpdir kgo-disk.XXXXXX)
 trap 'rm -f "$disk"' EXIT

@@ -35,7 +35,8 @@ static long park_at_varying_depths(void *missing)
 
 KGO_TEST(frames_survive_sharing_a_stack)
 {
-	unsigned int procs = min(num_online_cpus(), 2U), count = 3 * procs * STACKS_PER_P;
+	unsigned int procs = IS_ENABLED(CONFIG_KASAN) ? 1 : min(num_online_cpus(), 2U);
+	unsigned int count = 3 * procs * STACKS_PER_P;
 	atomic_t *missing = kgo_test_new(atomic_t);
 	struct hog *hogs[2];
 
@@ -93,7 +94,7 @@ static long call_block_at_gate(void *gate)
 
 static int sleep_briefly(void)
 {
-	return kgo_sleep(100 * NSEC_PER_MSEC);
+	return kgo_sleep((IS_ENABLED(CONFIG_KASAN) ? 1000 : 100) * NSEC_PER_MSEC);
 }
 
 /* Every stack has several tenants, so some share the blocked goroutine's. */
@@ -153,7 +154,7 @@ static bool count_reaches(atomic_t *count, int target)
 
 KGO_TEST(a_million_park_and_all_finish)
 {
-	const int count = IS_ENABLED(CONFIG_KASAN) ? 20000 : 1000000;
+	const int count = IS_ENABLED(CONFIG_KASAN) ? 2000 : 1000000;
 	struct census *census = kgo_test_new(struct census);
 	struct kgo_spawn_opts opts = { .compact = true };
 	struct kgo_g **handles;

@@ -4,7 +4,7 @@
 
 #include <linux/sort.h>
 
-#define IDS 4000
+#define IDS SCALED(4000)
 
 static long store_id(void *id)
 {
@@ -106,7 +106,7 @@ KGO_TEST(stack_is_bound_at_the_first_run)
 
 static long spawn_one_at_a_time(void *runs)
 {
-	for (int i = 1; i <= 5000; i++) {
+	for (int i = 1; i <= SCALED(10000); i++) {
 		go(count_run, runs);
 		while (atomic_read(runs) < i && EXPECT_EQ(kgo_yield(), 0))
 			;
@@ -121,7 +121,7 @@ KGO_TEST(dead_goroutines_and_stacks_are_reused)
 	ASSERT_PTR(use_runtime(.maxprocs = 1));
 	go(spawn_one_at_a_time, runs);
 	wait_for_all();
-	EXPECT_EQ(atomic_read(runs), 5000);
+	EXPECT_EQ(atomic_read(runs), SCALED(10000));
 	EXPECT_LE(STAT(goroutines), 128);
 	EXPECT_LE(STAT(stacks), 8);
 }

@@ -123,7 +123,7 @@ KGO_TEST(works_under_load)
 
 	SKIP_UNLESS_CPUS(2);
 	load = start_mixed_load();
-	for (int round = 0; round < 20; round++) {
+	for (int round = 0; round < max(SCALED(20), 4); round++) {
 		ASSERT_GT(set_maxprocs(1 + round % some_procs()), 0);
 		ASSERT_TRUE(expect_progress(load));
 	}

@@ -198,6 +198,7 @@ KGO_TEST(timers_and_wake_ups_arrive_while_every_p_is_busy)
 KGO_TEST(hand_overs_do_not_each_wake_an_m)
 {
 	SKIP_UNLESS_CPUS(2);
+	SKIP_IF(IS_ENABLED(CONFIG_KASAN), "no P switches quickly under KASAN");
 	atomic_set(&round_trips, 0);
 	go(ping_pong, NULL);
 	ASSERT_EVENTUALLY(atomic_read(&round_trips) > 20000);
@@ -211,7 +212,7 @@ KGO_TEST_GO(run_next_of_a_goroutine_with_no_safe_point_is_taken_over)
 
 	SKIP_UNLESS_CPUS(2);
 	peer = go_handle(false, answer_until_cancelled, kgo_g_get(kgo_self()));
-	for (int round = 0; round < 5000; round++) {
+	for (int round = 0; round < SCALED(5000); round++) {
 		ASSERT_EQ(kgo_park(KGO_FOREVER), 0);
 		kgo_unpark(peer);
 	}

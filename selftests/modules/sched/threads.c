@@ -65,16 +65,17 @@ KGO_TEST(are_made_on_demand_and_exit_when_idle)
 
 KGO_TEST(ten_thousand_blocking_calls_queue_behind_the_cap)
 {
+	const int calls = SCALED(10000);
 	struct crowd *crowd;
 
 	ASSERT_PTR(use_runtime(.max_threads = 8));
-	crowd = start_crowd(10000);
+	crowd = start_crowd(calls);
 	ASSERT_EVENTUALLY(atomic_read(&crowd->entered) >= 8);
 	msleep(50);
 	EXPECT_EQ(atomic_read(&crowd->entered), 8);
 
 	/* Make them all block in earnest, by letting one out for each that comes in. */
-	for (int released = 1; released <= 10000 - 8; released++) {
+	for (int released = 1; released <= calls - 8; released++) {
 		complete(crowd->gate);
 		if (!(released % 8) || released < 8)
 			ASSERT_TRUE(SPIN_UNTIL(atomic_read(&crowd->entered) == released + 8));
@@ -82,7 +83,7 @@ KGO_TEST(ten_thousand_blocking_calls_queue_behind_the_cap)
 	EXPECT_EQ(STAT(threads), 8);
 	complete_all(crowd->gate);
 	wait_for_all();
-	EXPECT_EQ(atomic_read(&crowd->entered), 10000);
+	EXPECT_EQ(atomic_read(&crowd->entered), calls);
 	EXPECT_EQ(kgo_group_error(kgo_test_group()), 0);
 }
 
@@ -117,7 +118,7 @@ static void expect_mixed_load_progresses(unsigned int cap)
 
 	ASSERT_PTR(kgo_test_make_runtime(&(struct kgo_runtime_opts){ .max_threads = cap }));
 	load = start_mixed_load();
-	for (int round = 0; round < 10; round++)
+	for (int round = 0; round < SCALED(20); round++)
 		ASSERT_TRUE(expect_progress(load));
 	EXPECT_LE(STAT(threads), cap);
 }
