@@ -61,11 +61,13 @@ DECLARE_KGO_CHAN(__kgo_any_chan, void);
 					    (struct __kgo_any_chan *)NULL, ch)->kgo_elem), \
 	 (struct kgo_chan *)(ch))
 
-/* The address of a copy of @value, which has the element's type or is a constant. */
+/* The address of a copy of @value, which has the element's type or is a constant like it. */
 #define __kgo_elem_from(ch, value)						\
 	((void)sizeof(struct {							\
 		static_assert(__same_type(value, *(ch)->kgo_elem) ||		\
-			      __builtin_constant_p(value),			\
+			      __builtin_choose_expr(__builtin_constant_p(value), \
+					__builtin_classify_type(value) ==	\
+					__builtin_classify_type(*(ch)->kgo_elem), 0), \
 			      "wrong element type for this channel");		\
 	}), (void)sizeof(*(ch)->kgo_elem = (value)),				\
 	 (__kgo_elem_type(ch)[1]) { value })

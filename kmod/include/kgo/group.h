@@ -105,7 +105,8 @@ struct kgo_group *kgo_group_self(void);
  * @group: the group
  *
  * Their goroutines' waits end, and their safe points and new spawns fail, with
- * -ECANCELED.
+ * -ECANCELED. If another cancellation is under way, this leaves the nested
+ * groups to that one.
  *
  * Context: Any but NMI. Never parks.
  */
