@@ -3,30 +3,33 @@
 #include <linux/sched/signal.h>
 
 #include "sched/census.h"
-#include "sched/group.h"
 #include "sched/idle.h"
-
-static __always_inline void wait_open(struct kgo_wait *wait, const struct kgo_g *g,
-				      unsigned int how)
-{
-	if (g && g->shields)
-		how |= KGO_WAIT_UNCANCELLABLE;
-	wait->winner = NULL;
-	/* Pairs with the claim, which for cancellation is not under any lock of ours. */
-	smp_store_release(&wait->state, how | BIT(KGO_WAIT_OPEN_BIT));
-}
+#include "sched/park.h"
 
 struct kgo_wait *kgo_wait_open(struct kgo_wait *spare, unsigned int how)
 {
 	struct kgo_g *g = kgo_current_g();
 
 	if (g) {
-		wait_open(&g->wait, g, how);
+		kgo_g_wait_open(g, how);
 		return &g->wait;
 	}
 	spare->thread = current;
-	wait_open(spare, kgo_self(), how);
+	/* It may be a goroutine that is blocking. */
+	g = kgo_self();
+	__kgo_wait_open(spare, how, g && g->shields);
 	return spare;
+}
+
+/* The thread can return and exit once it sees the bit. */
+static noinline void wake_thread(struct kgo_wait *wait)
+{
+	struct task_struct *thread = wait->thread;
+
+	rcu_read_lock();
+	test_and_set_bit(KGO_WAIT_ARRIVED_BIT, &wait->state);
+	wake_up_process(thread);
+	rcu_read_unlock();
 }
 
 /*
@@ -37,15 +40,9 @@ struct kgo_wait *kgo_wait_open(struct kgo_wait *spare, unsigned int how)
 static __always_inline struct kgo_g *arrive(struct kgo_wait *wait, int result,
 					    enum kgo_wake_route route)
 {
-	struct task_struct *thread = wait->thread;
-
 	wait->result = result;
-	if (unlikely(thread)) {
-		/* The thread can return and exit once it sees the bit. */
-		rcu_read_lock();
-		test_and_set_bit(KGO_WAIT_ARRIVED_BIT, &wait->state);
-		wake_up_process(thread);
-		rcu_read_unlock();
+	if (unlikely(wait->thread)) {
+		wake_thread(wait);
 		return NULL;
 	}
 	trace_kgo_ready(container_of(wait, struct kgo_g, wait), route);
@@ -127,45 +124,18 @@ void kgo_wait_init(struct kgo_g *g)
 	kgo_alarm_init(&g->deadline, deadline_fire);
 }
 
-/* Whether cancellation came too early to find @g's wait open. */
-static __always_inline bool missed_cancellation(struct kgo_g *g)
-{
-	if (READ_ONCE(g->wait.state) & KGO_WAIT_UNCANCELLABLE)
-		return false;
-	if (unlikely(!(g->extras & KGO_G_ENLISTED)))
-		kgo_group_enlist(g);
-	/* Pairs with the barrier before kgo_wait_cancel(). */
-	smp_mb();
-	return kgo_g_cancelled(g);
-}
-
 /* Park a goroutine that has never run. It stops the alarm when it first does. */
 void kgo_wait_before_start(struct kgo_g *g, ktime_t start_at)
 {
 	g->p = kgo_nearest_p(g->rt);
 	g->extras |= KGO_G_DELAYED;
 	kgo_set_state(g, KGO_G_WAITING);
-	wait_open(&g->wait, g, KGO_WAIT_SLEEP);
+	kgo_g_wait_open(g, KGO_WAIT_SLEEP);
 	kgo_alarm_start(&g->deadline, g->rt, start_at);
-	if (missed_cancellation(g))
+	if (kgo_g_missed_cancellation(g))
 		kgo_wait_cancel(g);
 	if (test_and_set_bit(KGO_WAIT_ARRIVED_BIT, &g->wait.state))
 		kgo_ready(g);
-}
-
-static __always_inline int g_sleep(struct kgo_m *m, struct kgo_g *g, ktime_t deadline)
-{
-	if (unlikely(missed_cancellation(g)) && kgo_wait_claim(&g->wait))
-		return -ECANCELED;
-	if (deadline != KGO_FOREVER) {
-		if (deadline <= ktime_get() && kgo_wait_claim(&g->wait))
-			return -ETIMEDOUT;
-		kgo_alarm_start(&g->deadline, g->rt, deadline);
-	}
-	kgo_switch_park(m);
-	if (g->deadline.base)
-		kgo_alarm_stop(&g->deadline);
-	return g->wait.result;
 }
 
 static noinline int thread_sleep(struct kgo_wait *wait, ktime_t deadline)
@@ -176,7 +146,7 @@ static noinline int thread_sleep(struct kgo_wait *wait, ktime_t deadline)
 
 	for (;;) {
 		set_current_state(state);
-		/* Pairs with test_and_set_bit() in arrive(). */
+		/* Pairs with test_and_set_bit() in wake_thread(). */
 		if (test_bit_acquire(KGO_WAIT_ARRIVED_BIT, &wait->state)) {
 			err = wait->result;
 			break;
@@ -204,15 +174,7 @@ int kgo_wait_sleep(struct kgo_wait *wait, ktime_t deadline)
 {
 	if (unlikely(wait->thread))
 		return thread_sleep(wait, deadline);
-	return g_sleep(kgo_this_m(), container_of(wait, struct kgo_g, wait), deadline);
-}
-
-static __always_inline void enqueue(struct kgo_wait *wait, struct list_head *waiters,
-				    spinlock_t *lock, void *data, unsigned int how)
-{
-	wait->waiter.data = data;
-	/* The tail of a list that begins after the head is the front. */
-	kgo_waiter_add(&wait->waiter, how & KGO_WAIT_FRONT ? waiters->next : waiters, lock);
+	return kgo_g_sleep(container_of(wait, struct kgo_g, wait), deadline);
 }
 
 /* Apart, to keep a struct kgo_wait out of goroutines' frames. */
@@ -224,7 +186,7 @@ static noinline int thread_wait_on(struct list_head *waiters, spinlock_t *lock,
 	int result;
 
 	wait.waiter.wait = kgo_wait_open(&wait, how);
-	enqueue(&wait, waiters, lock, data, how);
+	kgo_wait_enqueue(&wait, waiters, lock, data, how);
 	spin_unlock_irqrestore(lock, irq_flags);
 	result = thread_sleep(&wait, deadline);
 	kgo_waiter_remove(&wait.waiter);
@@ -234,26 +196,21 @@ static noinline int thread_wait_on(struct list_head *waiters, spinlock_t *lock,
 int kgo_wait_on(struct list_head *waiters, spinlock_t *lock, unsigned long irq_flags,
 		void *data, unsigned int how, ktime_t deadline) __releases(lock)
 {
-	struct kgo_m *m = kgo_current_m();
 	struct kgo_g *g;
-	int result;
 
 	/* This case is for interrupts too. */
 	if (unlikely(deadline == KGO_NOW)) {
 		spin_unlock_irqrestore(lock, irq_flags);
 		return -ETIMEDOUT;
 	}
-	g = m ? m->hot.g : NULL;
+	g = kgo_current_g();
 	if (unlikely(!g))
 		return thread_wait_on(waiters, lock, irq_flags, data, how, deadline);
 
-	wait_open(&g->wait, g, how);
-	enqueue(&g->wait, waiters, lock, data, how);
+	kgo_g_wait_open(g, how);
+	kgo_wait_enqueue(&g->wait, waiters, lock, data, how);
 	spin_unlock_irqrestore(lock, irq_flags);
-	result = g_sleep(m, g, deadline);
-	if (unlikely(READ_ONCE(g->wait.waiter.lock)))
-		kgo_waiter_remove(&g->wait.waiter);
-	return result;
+	return kgo_g_sleep_enqueued(g, deadline);
 }
 
 /*

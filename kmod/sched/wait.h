@@ -133,7 +133,15 @@ static inline void kgo_waiter_add(struct kgo_waiter *waiter, struct list_head *w
 {
 	lockdep_assert_held(lock);
 	waiter->lock = lock;
-	list_add_tail(&waiter->node, waiters);
+	/* An empty list has no links for a hardened kernel to check, in a call of its own. */
+	if (likely(list_empty(waiters))) {
+		waiter->node.next = waiters;
+		waiter->node.prev = waiters;
+		waiters->prev = &waiter->node;
+		WRITE_ONCE(waiters->next, &waiter->node);
+	} else {
+		list_add_tail(&waiter->node, waiters);
+	}
 }
 
 /* Safe even if the object has been flushed and freed. Call with no lock held. */
@@ -144,11 +152,13 @@ struct kgo_waiter *kgo_waiters_claim_slow(struct list_head *waiters);
 /* Take one waiter off its list if its wait can be claimed. Hold the object's lock. */
 static inline bool kgo_waiter_claim(struct kgo_waiter *waiter)
 {
-	if (!kgo_wait_claim(waiter->wait))
+	struct kgo_wait *wait = waiter->wait;
+
+	if (!kgo_wait_claim(wait))
 		return false;
 	__list_del(waiter->node.prev, waiter->node.next);
 	waiter->lock = NULL;
-	waiter->wait->winner = waiter;
+	wait->winner = waiter;
 	return true;
 }
 

@@ -3,75 +3,87 @@
 #include <linux/export.h>
 #include <linux/slab.h>
 
+#include "sched/park.h"
 #include "sync/chan.h"
 
-static __always_inline void *chan_slot(const struct kgo_chan *chan, u32 index)
+/* These take the element's size so that it can be a constant. */
+
+static __always_inline void buffer_push(struct kgo_chan *chan, const void *elem, u32 size)
 {
-	if (index >= chan->capacity)
-		index -= chan->capacity;
-	return chan->buffer + index * chan->elem_size;
-}
+	u32 count = chan->count, tail = chan->head + count;
 
-static __always_inline int chan_give(struct kgo_chan *chan, const void *elem,
-				     struct kgo_wait **partner)
-{
-	struct kgo_waiter *receiver = kgo_waiters_claim(&chan->waiters[KGO_CHAN_RECV]);
-	u32 count = chan->count;
-
-	if (receiver) {
-		kgo_elem_copy(receiver->data, elem, chan->elem_size);
-		*partner = receiver->wait;
-		return 0;
-	}
-	if (count == chan->capacity)
-		return -EAGAIN;
-
-	kgo_elem_copy(chan_slot(chan, chan->head + count), elem, chan->elem_size);
+	if (tail >= chan->capacity)
+		tail -= chan->capacity;
+	kgo_elem_copy(chan->buffer + tail * size, elem, size);
 	WRITE_ONCE(chan->count, count + 1);
 	kgo_chan_note_event(chan, KGO_CHAN_RECV);
-	return 0;
 }
 
-static __always_inline int chan_take(struct kgo_chan *chan, void *elem, struct kgo_wait **partner)
+/* Take the oldest element, and return its slot. The caller settles the count. */
+static __always_inline void *buffer_shift(struct kgo_chan *chan, void *elem, u32 size)
 {
-	struct kgo_waiter *sender = NULL;
-	void *slot;
+	u32 head = chan->head;
+	void *slot = chan->buffer + head * size;
 
-	/* Senders that a close has yet to reach must fail like the rest. */
-	if (likely(!chan->closed))
-		sender = kgo_waiters_claim(&chan->waiters[KGO_CHAN_SEND]);
-	if (sender)
-		*partner = sender->wait;
+	chan->head = head + 1 == chan->capacity ? 0 : head + 1;
+	if (elem)
+		kgo_elem_copy(elem, slot, size);
+	return slot;
+}
 
-	if (!chan->count) {
-		if (!sender)
-			return chan->closed ?: -EAGAIN;
-		kgo_elem_copy(elem, sender->data, chan->elem_size);
-		return 0;
+static __always_inline void buffer_pop(struct kgo_chan *chan, void *elem, u32 size)
+{
+	buffer_shift(chan, elem, size);
+	WRITE_ONCE(chan->count, chan->count - 1);
+	kgo_chan_note_event(chan, KGO_CHAN_SEND);
+}
+
+/* Complete a claimed partner's transfer as well as the caller's. */
+static __always_inline void chan_meet(struct kgo_chan *chan, enum kgo_chan_dir dir, void *elem,
+				      u32 size, const struct kgo_waiter *partner)
+{
+	if (dir == KGO_CHAN_SEND) {
+		if (partner->data)
+			kgo_elem_copy(partner->data, elem, size);
+	} else if (chan->count) {
+		/* The buffer is full, so the slot that this empties is its new tail. */
+		kgo_elem_copy(buffer_shift(chan, elem, size), partner->data, size);
+	} else if (elem) {
+		kgo_elem_copy(elem, partner->data, size);
 	}
+}
 
-	slot = chan->buffer + chan->head * chan->elem_size;
-	if (++chan->head == chan->capacity)
-		chan->head = 0;
-	kgo_elem_copy(elem, slot, chan->elem_size);
-	if (sender) {
-		/* The buffer was full, so the slot just emptied is its new tail. */
-		kgo_elem_copy(slot, sender->data, chan->elem_size);
-	} else {
-		WRITE_ONCE(chan->count, chan->count - 1);
-		kgo_chan_note_event(chan, KGO_CHAN_SEND);
-	}
-	return 0;
+/* Whether it could go ahead through the buffer. No partner is waiting. */
+static __always_inline bool chan_use_buffer(struct kgo_chan *chan, enum kgo_chan_dir dir,
+					    void *elem, u32 size)
+{
+	if (dir == KGO_CHAN_SEND && chan->count != chan->capacity)
+		buffer_push(chan, elem, size);
+	else if (dir == KGO_CHAN_RECV && chan->count)
+		buffer_pop(chan, elem, size);
+	else
+		return false;
+	return true;
 }
 
 static __always_inline int chan_move(struct kgo_chan *chan, enum kgo_chan_dir dir, void *elem,
 				     struct kgo_wait **partner)
 {
+	struct kgo_waiter *waiter = NULL;
+
 	lockdep_assert_held(&chan->lock);
 	*partner = NULL;
-	if (dir == KGO_CHAN_RECV)
-		return chan_take(chan, elem, partner);
-	return unlikely(chan->closed) ? chan->closed : chan_give(chan, elem, partner);
+	/* Waiters that a close has yet to reach must fail like the rest. */
+	if (likely(!chan->closed))
+		waiter = kgo_waiters_claim(&chan->waiters[kgo_chan_opposite(dir)]);
+	else if (dir == KGO_CHAN_SEND)
+		return chan->closed;
+
+	if (!waiter)
+		return chan_use_buffer(chan, dir, elem, chan->elem_size) ? 0 : chan->closed ?: -EAGAIN;
+	chan_meet(chan, dir, elem, chan->elem_size, waiter);
+	*partner = waiter->wait;
+	return 0;
 }
 
 /*
@@ -110,12 +122,16 @@ int kgo_chan_try_recv_raw(struct kgo_chan *chan, void *elem)
 }
 EXPORT_SYMBOL_GPL(kgo_chan_try_recv_raw);
 
+static __always_inline enum kgo_wait_reason wait_reason(enum kgo_chan_dir dir)
+{
+	return dir == KGO_CHAN_SEND ? KGO_WAIT_CHAN_SEND : KGO_WAIT_CHAN_RECV;
+}
+
 /* Returns -EAGAIN, with the lock dropped, to have the caller start again. */
 static __always_inline int chan_wait(struct kgo_chan *chan, enum kgo_chan_dir dir, void *elem,
 				     unsigned long flags, ktime_t deadline)
 	__releases(&chan->lock)
 {
-	unsigned int how = dir == KGO_CHAN_SEND ? KGO_WAIT_CHAN_SEND : KGO_WAIT_CHAN_RECV;
 	struct kgo_g *g = kgo_current_g();
 	size_t size = chan->elem_size;
 	void *data = elem;
@@ -132,14 +148,14 @@ static __always_inline int chan_wait(struct kgo_chan *chan, enum kgo_chan_dir di
 	}
 
 	kgo_chan_note_event(chan, kgo_chan_opposite(dir));
-	err = kgo_wait_on(&chan->waiters[dir], &chan->lock, flags, data, how, deadline);
+	err = kgo_wait_on(&chan->waiters[dir], &chan->lock, flags, data, wait_reason(dir), deadline);
 	if (dir == KGO_CHAN_RECV && data != elem && !err)
 		kgo_elem_copy(elem, data, size);
 	return err;
 }
 
-static __always_inline int chan_transfer(struct kgo_chan *chan, enum kgo_chan_dir dir, void *elem,
-					 ktime_t deadline)
+static noinline int chan_transfer(struct kgo_chan *chan, void *elem, ktime_t deadline,
+				  enum kgo_chan_dir dir)
 {
 	struct kgo_wait *partner;
 	unsigned long flags;
@@ -164,15 +180,93 @@ static __always_inline int chan_transfer(struct kgo_chan *chan, enum kgo_chan_di
 	return err;
 }
 
+/*
+ * Most transfers are of a word, by a goroutine, on an open channel whose lock is
+ * free. The word_ functions do just that, and leave all else to chan_transfer().
+ * They pass the lock on by tail calls, so that each outcome saves only the
+ * registers that it needs, and a parked goroutine has few frames to keep.
+ */
+#define WORD sizeof(long)
+
+static __always_inline int word_wait(struct kgo_chan *chan, long *elem, ktime_t deadline,
+				     struct kgo_g *g, enum kgo_chan_dir dir)
+{
+	long *word = (long *)g->small_scratch;
+	int err;
+
+	if (dir == KGO_CHAN_SEND)
+		kgo_elem_copy(word, elem, WORD);
+	kgo_chan_note_event(chan, kgo_chan_opposite(dir));
+	kgo_g_wait_open(g, wait_reason(dir));
+	kgo_wait_enqueue(&g->wait, &chan->waiters[dir], &chan->lock, word, 0);
+	kgo_quick_unlock(&chan->lock);
+
+	err = kgo_g_sleep_enqueued(g, deadline);
+	if (dir == KGO_CHAN_RECV && !err && elem)
+		kgo_elem_copy(elem, word, WORD);
+	return err;
+}
+
+static noinline int word_wait_send(struct kgo_chan *chan, void *elem, struct kgo_g *g)
+{
+	return word_wait(chan, elem, KGO_FOREVER, g, KGO_CHAN_SEND);
+}
+
+static noinline int word_wait_recv(struct kgo_chan *chan, void *elem, struct kgo_g *g)
+{
+	return word_wait(chan, elem, KGO_FOREVER, g, KGO_CHAN_RECV);
+}
+
+static noinline int word_wait_until(struct kgo_chan *chan, void *elem, ktime_t deadline,
+				    struct kgo_g *g, enum kgo_chan_dir dir)
+{
+	return word_wait(chan, elem, deadline, g, dir);
+}
+
+static __always_inline int word_transfer(struct kgo_chan *chan, void *elem, ktime_t deadline,
+					 enum kgo_chan_dir dir)
+{
+	struct list_head *partners = &chan->waiters[kgo_chan_opposite(dir)];
+	struct kgo_g *g = kgo_undisturbed_g();
+	struct kgo_waiter *partner;
+
+	if (unlikely(!g || chan->elem_size != WORD || !kgo_quick_trylock(&chan->lock)))
+		return chan_transfer(chan, elem, deadline, dir);
+	if (unlikely(chan->closed))
+		goto unusual;
+
+	partner = list_first_entry(partners, struct kgo_waiter, node);
+	if (!list_entry_is_head(partner, partners, node)) {
+		if (unlikely(!kgo_waiter_claim(partner)))
+			goto unusual;
+		chan_meet(chan, dir, elem, WORD, partner);
+		kgo_quick_unlock(&chan->lock);
+		kgo_wait_wake(partner->wait, 0);
+		return 0;
+	}
+	if (chan_use_buffer(chan, dir, elem, WORD)) {
+		kgo_quick_unlock(&chan->lock);
+		return 0;
+	}
+	if (deadline == KGO_FOREVER)
+		return dir == KGO_CHAN_SEND ? word_wait_send(chan, elem, g) :
+					      word_wait_recv(chan, elem, g);
+	if (deadline != KGO_NOW)
+		return word_wait_until(chan, elem, deadline, g, dir);
+unusual:
+	kgo_quick_unlock(&chan->lock);
+	return chan_transfer(chan, elem, deadline, dir);
+}
+
 int kgo_chan_send_raw(struct kgo_chan *chan, const void *elem, ktime_t deadline)
 {
-	return chan_transfer(chan, KGO_CHAN_SEND, (void *)elem, deadline);
+	return word_transfer(chan, (void *)elem, deadline, KGO_CHAN_SEND);
 }
 EXPORT_SYMBOL_GPL(kgo_chan_send_raw);
 
 int kgo_chan_recv_raw(struct kgo_chan *chan, void *elem, ktime_t deadline)
 {
-	return chan_transfer(chan, KGO_CHAN_RECV, elem, deadline);
+	return word_transfer(chan, elem, deadline, KGO_CHAN_RECV);
 }
 EXPORT_SYMBOL_GPL(kgo_chan_recv_raw);
 

@@ -51,11 +51,9 @@ static inline enum kgo_chan_dir kgo_chan_opposite(enum kgo_chan_dir dir)
 	return dir == KGO_CHAN_SEND ? KGO_CHAN_RECV : KGO_CHAN_SEND;
 }
 
-/* A receiver may discard its element, and most are a word: too short to pay for a call. */
+/* Most elements are a word: too short to pay for a call. */
 static __always_inline void kgo_elem_copy(void *to, const void *from, size_t size)
 {
-	if (!to)
-		return;
 	if (size == sizeof(u64))
 		__builtin_memcpy(to, from, sizeof(u64));
 	else if (size == sizeof(u32))
