@@ -135,7 +135,8 @@ static noinline_for_stack int select_poll(struct select *sel)
 	}
 
 	for (; candidates; candidates--) {
-		i = nth_set_bit(ready, sel->ordered || candidates == 1 ? 0 : random_below(candidates));
+		i = sel->ordered || candidates == 1 ? 0 : random_below(candidates);
+		i = nth_set_bit(ready, i);
 		if (select_try(sel, &sel->cases[i]))
 			return i;
 		__clear_bit(i, ready);
@@ -259,17 +260,10 @@ static noinline_for_stack int select_enlist(struct select *sel, struct kgo_wait 
 	return ret;
 }
 
-/* An element in transit, for a case whose own cannot be reached while the select is parked. */
-struct bounce {
-	size_t size;	/* the channel may be gone by the time that this is needed */
-	u8 elem[];
-};
-
 /* The select was woken with @result. Returns the case performed, -EAGAIN or an error. */
 static int select_woken(struct select *sel, const struct kgo_waiter *winner, int result)
 {
 	const struct kgo_case *c;
-	struct bounce *bounce;
 
 	if (!winner)
 		return result;
@@ -277,10 +271,8 @@ static int select_woken(struct select *sel, const struct kgo_waiter *winner, int
 	c = &sel->cases[winner - sel->waiters];
 	if (c->kind == KGO_CASE_SOURCE && !result)
 		return -EAGAIN;
-	if (c->kind == KGO_CASE_RECV && !result && winner->data != c->elem) {
-		bounce = container_of(winner->data, struct bounce, elem);
-		kgo_elem_copy(c->elem, bounce->elem, bounce->size);
-	}
+	if (c->kind == KGO_CASE_RECV && !result && winner->data != c->elem)
+		kgo_elem_copy(c->elem, winner->data, ((struct kgo_chan *)c->object)->elem_size);
 	sel->status = result;
 	return winner - sel->waiters;
 }
@@ -301,13 +293,14 @@ static int select_wait(struct select *sel, struct kgo_wait *spare, ktime_t deadl
 	return ret;
 }
 
+/* Room for an element in transit, if the case's own is out of reach while @g is parked. */
 static size_t case_bounce_size(const struct kgo_case *c, const struct kgo_g *g)
 {
 	const struct kgo_chan *chan = c->object;
 
 	if (!c->elem || !case_has_chan(c) || !kgo_moves_when_parked(g, c->elem))
 		return 0;
-	return ALIGN(sizeof(struct bounce) + chan->elem_size, __alignof__(struct bounce));
+	return chan->elem_size;
 }
 
 static size_t select_memory_size(const struct select *sel, const struct kgo_g *g)
@@ -326,7 +319,7 @@ static void select_prepare(struct select *sel, const struct kgo_g *g)
 {
 	struct kgo_waiter *waiter = sel->waiters, *end = waiter + sel->count;
 	const struct kgo_case *c = sel->cases;
-	struct bounce *bounce = (void *)end;
+	void *bounce = end;
 	size_t size;
 
 	for (; waiter < end; waiter++, c++) {
@@ -338,42 +331,40 @@ static void select_prepare(struct select *sel, const struct kgo_g *g)
 		size = case_bounce_size(c, g);
 		if (!size)
 			continue;
-		bounce->size = ((struct kgo_chan *)c->object)->elem_size;
 		if (c->kind == KGO_CASE_SEND)
-			kgo_elem_copy(bounce->elem, c->elem, bounce->size);
-		waiter->data = bounce->elem;
-		bounce = (void *)bounce + size;
+			kgo_elem_copy(bounce, c->elem, size);
+		waiter->data = bounce;
+		bounce += size;
 	}
 }
 
-/*
- * A source can wake a select and then prove not to be ready. A channel that is
- * freed in between cannot tell the select so, and has to last for the next poll.
- */
-static void select_for_each_pinned(const struct select *sel, void (*fn)(struct kgo_chan *chan))
+static __always_inline void select_for_each_chan(const struct select *sel,
+						 void (*fn)(struct kgo_chan *chan))
 {
-	unsigned int i;
-
-	if (sel->has_sources)
-		for (i = 0; i < sel->count; i++)
-			if (case_has_chan(&sel->cases[i]))
-				fn(sel->cases[i].object);
+	for (unsigned int i = 0; i < sel->count; i++)
+		if (case_has_chan(&sel->cases[i]))
+			fn(sel->cases[i].object);
 }
 
+/*
+ * Others take the select to be waiting, and so may free any of its channels, once
+ * it is on the first list. But it has the rest still to join, and polls them all
+ * again if a source wakes it in vain. So it holds references.
+ */
 static int select_block(struct select *sel, const struct kgo_g *g, struct kgo_wait *spare,
 			ktime_t deadline)
 {
 	int ret;
 
 	select_prepare(sel, g);
-	select_for_each_pinned(sel, __kgo_chan_get);
+	select_for_each_chan(sel, __kgo_chan_get);
 	do {
 		ret = select_wait(sel, spare, deadline);
 		if (likely(ret != -EAGAIN))
 			break;
 		ret = kgo_safe_point() ?: select_poll(sel);
 	} while (ret == -EAGAIN);
-	select_for_each_pinned(sel, __kgo_chan_put);
+	select_for_each_chan(sel, __kgo_chan_put);
 	return ret;
 }
 

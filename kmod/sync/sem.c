@@ -181,5 +181,7 @@ EXPORT_SYMBOL_GPL(kgo_rwmutex_read_unlock);
 void kgo_rwmutex_destroy(struct kgo_rwmutex *rw)
 {
 	kgo_waitlist_destroy(&rw->sem.list, KGO_WAIT_RWMUTEX);
+	if (rwmutex_is_mine(rw))
+		kgo_rwmutex_unlock(rw);
 }
 EXPORT_SYMBOL_GPL(kgo_rwmutex_destroy);

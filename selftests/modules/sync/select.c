@@ -94,6 +94,39 @@ KGO_TEST_EACH(its_channels_can_be_freed_under_it)
 	EXPECT_EQ(finish(task), -EIDRM);
 }
 
+struct wide {
+	struct kgo_case cases[KGO_SELECT_MAX];
+};
+
+static long select_wide(void *arg)
+{
+	struct wide *wide = arg;
+
+	return kgo_select_cases(wide->cases, KGO_SELECT_MAX, 0, NULL, KGO_FOREVER);
+}
+
+/* A send succeeds as soon as the select is on the first list, with many still to join. */
+KGO_TEST_EACH(its_partner_can_free_its_channels_at_once)
+{
+	struct wide *wide = kgo_test_new(struct wide);
+
+	SKIP_UNLESS_CPUS(2);
+	for (int round = 0; round < 5; round++) {
+		struct pair *pair = make_pair(0);
+		ktime_t guard = kgo_test_deadline();
+		struct task *task;
+
+		for (unsigned int i = 0; i < KGO_SELECT_MAX; i++)
+			wide->cases[i] = kgo_case_recv(i ? pair->b : pair->a, NULL);
+		task = start_as(KGO_TEST_THREAD, select_wide, wide);
+		while (kgo_chan_try_send(pair->a, 1) && !kgo_check())
+			ASSERT_LT(ktime_get(), guard);
+		kgo_chan_free(pair->a);
+		kgo_chan_free(pair->b);
+		ASSERT_EQ(finish(task), 0);
+	}
+}
+
 #define SELF_ROUNDS 200
 
 /* Sends its own mark, and must never receive that. */
@@ -328,7 +361,8 @@ static void run_race(int (*poll)(struct race *race),
 	for (int round = 1; round <= RACE_ROUNDS && ktime_get() < enough; round++) {
 		struct long_chan *full = make_chan(1), *empty = make_chan(1);
 
-		race->pair = round % 2 ? (struct pair){ full, empty } : (struct pair){ empty, full };
+		race->pair.a = round % 2 ? full : empty;
+		race->pair.b = round % 2 ? empty : full;
 		send_seven(full);
 		/* Pairs with spin_until(). */
 		smp_store_release(&race->round, round);
