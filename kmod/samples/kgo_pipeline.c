@@ -83,9 +83,10 @@ static long collect(void *unused)
 		count++;
 	if (err == -EPIPE)
 		pr_info("%u primes below %u\n", count, limit);
+	else if (kgo_group_cancelled(pipeline) == -ETIMEDOUT)
+		pr_info("timed out after %u primes\n", count);
 	else
-		pr_info("%s after %u primes\n",
-			kgo_group_cancelled(pipeline) == -ETIMEDOUT ? "timed out" : "stopped", count);
+		pr_info("stopped after %u primes\n", count);
 	return 0;
 }
 

@@ -79,11 +79,12 @@ static __always_inline int chan_move(struct kgo_chan *chan, enum kgo_chan_dir di
 	else if (dir == KGO_CHAN_SEND)
 		return chan->closed;
 
-	if (!waiter)
-		return chan_use_buffer(chan, dir, elem, chan->elem_size) ? 0 : chan->closed ?: -EAGAIN;
-	chan_meet(chan, dir, elem, chan->elem_size, waiter);
-	*partner = waiter->wait;
-	return 0;
+	if (waiter) {
+		chan_meet(chan, dir, elem, chan->elem_size, waiter);
+		*partner = waiter->wait;
+		return 0;
+	}
+	return chan_use_buffer(chan, dir, elem, chan->elem_size) ? 0 : chan->closed ?: -EAGAIN;
 }
 
 /*
@@ -148,7 +149,8 @@ static __always_inline int chan_wait(struct kgo_chan *chan, enum kgo_chan_dir di
 	}
 
 	kgo_chan_note_event(chan, kgo_chan_opposite(dir));
-	err = kgo_wait_on(&chan->waiters[dir], &chan->lock, flags, data, wait_reason(dir), deadline);
+	err = kgo_wait_on(&chan->waiters[dir], &chan->lock, flags, data, wait_reason(dir),
+			  deadline);
 	if (dir == KGO_CHAN_RECV && data != elem && !err)
 		kgo_elem_copy(elem, data, size);
 	return err;

@@ -188,7 +188,8 @@ static long select4(void *arg)
 
 	for (int i = 0; i < SELECT_CASES && !err; i++)
 		err = spawn_job(produce, (struct job){ .out = select_chans[i], .count = each });
-	return err ?: spawn_job(select_all, (struct job){ .count = ops }) ?: wait_for_tasks() ?: ops;
+	return err ?: spawn_job(select_all, (struct job){ .count = ops }) ?:
+	       wait_for_tasks() ?: ops;
 }
 BENCH_KGO_ROW(select4)
 

@@ -257,7 +257,8 @@ KGO_TEST_EACH(any_element_size)
 	static const size_t sizes[] = { 0, 1, 4, 8, 16, 17, ON_STACK_MAX, KGO_CHAN_ELEM_MAX };
 
 	for (unsigned int i = 0; i < 2 * ARRAY_SIZE(sizes); i++) {
-		struct kgo_chan *chan = kgo_chan_make_raw(kgo_test_group(), sizes[i / 2], i % 2 * 2);
+		size_t size = sizes[i / 2], capacity = i % 2 * 2;
+		struct kgo_chan *chan = kgo_chan_make_raw(kgo_test_group(), size, capacity);
 		struct task *sender;
 
 		ASSERT_PTR(chan);

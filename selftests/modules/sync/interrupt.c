@@ -82,13 +82,13 @@ static long cancel_group(void *group)
 KGO_TEST(can_unpark_and_cancel)
 {
 	for (int i = 0; i < 4; i++) {
-		struct kgo_group *group = make_group(NULL, NULL);
+		struct kgo_group *group = make_group(NULL, NULL), *child = make_group(group, NULL);
 		atomic_t *steps = kgo_test_new(atomic_t);
 		struct kgo_g *g;
 		struct kgo_spawn_opts opts = { .compact = i & 1, .handle = &g };
 		long result = 0;
 
-		ASSERT_EQ(kgo_spawn_with(make_group(group, NULL), park_then_sleep, steps, &opts), 0);
+		ASSERT_EQ(kgo_spawn_with(child, park_then_sleep, steps, &opts), 0);
 		EXPECT_EVENTUALLY(kgo_g_state(g) == KGO_G_WAITING);
 		in_interrupt_call(unpark, g);
 		EXPECT_EVENTUALLY(atomic_read(steps) && kgo_g_state(g) == KGO_G_WAITING);
