@@ -20,6 +20,7 @@ static __always_inline struct kgo_g *kgo_undisturbed_g(void)
 	struct kgo_g *g = m ? m->hot.g : NULL;
 
 	if (IS_ENABLED(CONFIG_PROVE_LOCKING) || !g || preempt_count() ||
+	    /* Others set these, and each stays set until it has been acted on. */
 	    data_race(m->hot.attention || g->group->cancelled ||
 		      g->signals & (BIT(KGO_G_CANCELLED) | BIT(KGO_G_SUSPENDED)) ||
 		      task->thread_info.flags & _TIF_NEED_RESCHED) ||

@@ -220,7 +220,7 @@ int kgo_wait_on(struct list_head *waiters, spinlock_t *lock, unsigned long irq_f
 void kgo_waiter_remove(struct kgo_waiter *waiter)
 {
 	unsigned long flags;
-	spinlock_t *lock;
+	spinlock_t *lock; /* the object's */
 
 	/* Pairs with xchg() in evict(), after which it does not touch the waiter. */
 	if (!smp_load_acquire(&waiter->lock))

@@ -338,8 +338,8 @@ static void select_prepare(struct select *sel, const struct kgo_g *g)
 	}
 }
 
-static __always_inline void select_for_each_chan(const struct select *sel,
-						 void (*fn)(struct kgo_chan *chan))
+static __always_inline void select_visit_chans(const struct select *sel,
+					       void (*fn)(struct kgo_chan *chan))
 {
 	for (unsigned int i = 0; i < sel->count; i++)
 		if (case_has_chan(&sel->cases[i]))
@@ -357,14 +357,14 @@ static int select_block(struct select *sel, const struct kgo_g *g, struct kgo_wa
 	int ret;
 
 	select_prepare(sel, g);
-	select_for_each_chan(sel, __kgo_chan_get);
+	select_visit_chans(sel, __kgo_chan_get);
 	do {
 		ret = select_wait(sel, spare, deadline);
 		if (likely(ret != -EAGAIN))
 			break;
 		ret = kgo_safe_point() ?: select_poll(sel);
 	} while (ret == -EAGAIN);
-	select_for_each_chan(sel, __kgo_chan_put);
+	select_visit_chans(sel, __kgo_chan_put);
 	return ret;
 }
 

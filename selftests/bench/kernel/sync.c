@@ -81,6 +81,7 @@ static long pingpong(void *arg)
 	       spawn_job(ping, (struct job){ .in = ch[1], .out = ch[0], .count = b->count }) ?:
 	       wait_for_tasks() ?: b->count;
 }
+
 BENCH_KGO_ROW(pingpong)
 
 static long skynet_node(void *arg);
@@ -127,6 +128,7 @@ static long skynet(void *arg)
 	}
 	return ops;
 }
+
 BENCH_KGO_ROW(skynet)
 
 static long produce(void *arg)
@@ -162,6 +164,7 @@ static long mpmc(void *arg)
 				(struct job){ .in = ch, .out = ch, .count = each });
 	return err ?: wait_for_tasks() ?: each * MPMC_PAIRS;
 }
+
 BENCH_KGO_ROW(mpmc)
 
 static struct word_chan *select_chans[SELECT_CASES];
@@ -191,6 +194,7 @@ static long select4(void *arg)
 	return err ?: spawn_job(select_all, (struct job){ .count = ops }) ?:
 	       wait_for_tasks() ?: ops;
 }
+
 BENCH_KGO_ROW(select4)
 
 static DEFINE_KGO_MUTEX(counter_mutex);
@@ -217,6 +221,7 @@ static long mutex(void *b)
 	counter = 0;
 	return bench_spawn_and_wait(count_up, b, MUTEX_TASKS) ?: counter;
 }
+
 BENCH_KGO_ROW(mutex)
 
 static long pass_token(void *arg)
@@ -245,6 +250,7 @@ static long timer_churn(void *arg)
 	}
 	return err ?: wait_for_tasks() ?: job.count * CHURN_TASKS;
 }
+
 BENCH_KGO_ROW(timer_churn)
 
 static struct kgo_sem arrivals;
@@ -296,6 +302,7 @@ static long parked(void *arg)
 	b->amount = before - free_bytes();
 	return err ?: b->count;
 }
+
 BENCH_KGO_ROW(parked)
 
 static const struct bench_row rows[] = {

@@ -69,6 +69,7 @@ static int perform_plain(struct long_chan *ch, struct op *op, bool nowait, ktime
 /* Returns the op that went ahead, with its result in call->status; or an error. */
 static int perform(struct call *call, struct long_chan **chans, ktime_t deadline)
 {
+	unsigned int flags = call->nowait ? KGO_SELECT_NOWAIT : 0;
 	struct kgo_case cases[CASES_MAX];
 	struct op *op = call->ops;
 
@@ -76,15 +77,18 @@ static int perform(struct call *call, struct long_chan **chans, ktime_t deadline
 		call->status = perform_plain(chans[op->chan], op, call->nowait, deadline);
 		return call->status == -EPIPE ? 0 : call->status;
 	}
-	for (unsigned int i = 0; i < call->count; i++, op++)
-		cases[i] = op->send ? kgo_case_send_raw(kgo_chan_raw(chans[op->chan]), &op->value) :
-				      kgo_case_recv(chans[op->chan], &op->value);
-	return kgo_select_cases(cases, call->count,
-				(call->form == ORDERED ? KGO_SELECT_ORDERED : 0) |
-				(call->nowait ? KGO_SELECT_NOWAIT : 0), &call->status, deadline);
+	for (unsigned int i = 0; i < call->count; i++, op++) {
+		if (op->send)
+			cases[i] = kgo_case_send_raw(kgo_chan_raw(chans[op->chan]), &op->value);
+		else
+			cases[i] = kgo_case_recv(chans[op->chan], &op->value);
+	}
+	if (call->form == ORDERED)
+		flags |= KGO_SELECT_ORDERED;
+	return kgo_select_cases(cases, call->count, flags, &call->status, deadline);
 }
 
-static void for_each_seed(bool (*program)(struct rnd_state *rnd))
+static void run_programs(bool (*program)(struct rnd_state *rnd))
 {
 	struct rnd_state rnd;
 
@@ -168,7 +172,7 @@ static bool sequential_program(struct rnd_state *rnd)
 
 KGO_TEST_EACH(one_caller_sees_plain_queues)
 {
-	for_each_seed(sequential_program);
+	run_programs(sequential_program);
 }
 
 /*
@@ -301,5 +305,5 @@ static bool concurrent_program(struct rnd_state *rnd)
 
 KGO_TEST(many_callers_lose_double_and_reorder_nothing)
 {
-	for_each_seed(concurrent_program);
+	run_programs(concurrent_program);
 }

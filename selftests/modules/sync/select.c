@@ -116,8 +116,9 @@ KGO_TEST_EACH(its_partner_can_free_its_channels_at_once)
 		ktime_t guard = kgo_test_deadline();
 		struct task *task;
 
-		for (unsigned int i = 0; i < KGO_SELECT_MAX; i++)
-			wide->cases[i] = kgo_case_recv(i ? pair->b : pair->a, NULL);
+		wide->cases[0] = kgo_case_recv(pair->a, NULL);
+		for (unsigned int i = 1; i < KGO_SELECT_MAX; i++)
+			wide->cases[i] = kgo_case_recv(pair->b, NULL);
 		task = start_as(KGO_TEST_THREAD, select_wide, wide);
 		while (kgo_chan_try_send(pair->a, 1) && !kgo_check())
 			ASSERT_LT(ktime_get(), guard);
