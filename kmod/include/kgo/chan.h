@@ -61,13 +61,20 @@ DECLARE_KGO_CHAN(__kgo_any_chan, void);
 					    (struct __kgo_any_chan *)NULL, ch)->kgo_elem), \
 	 (struct kgo_chan *)(ch))
 
+/* Whether @value is a constant of the same kind as @elem: number, pointer and so on. */
+#ifdef __CHECKER__
+#define __kgo_constant_like(...) 1
+#else
+#define __kgo_constant_like(value, elem)					\
+	__builtin_choose_expr(__builtin_constant_p(value),			\
+			      __builtin_classify_type(value) == __builtin_classify_type(elem), 0)
+#endif
+
 /* The address of a copy of @value, which has the element's type or is a constant like it. */
 #define __kgo_elem_from(ch, value)						\
 	((void)sizeof(struct {							\
 		static_assert(__same_type(value, *(ch)->kgo_elem) ||		\
-			      __builtin_choose_expr(__builtin_constant_p(value), \
-					__builtin_classify_type(value) ==	\
-					__builtin_classify_type(*(ch)->kgo_elem), 0), \
+			      __kgo_constant_like(value, *(ch)->kgo_elem),	\
 			      "wrong element type for this channel");		\
 	}), (void)sizeof(*(ch)->kgo_elem = (value)),				\
 	 (__kgo_elem_type(ch)[1]) { value })
