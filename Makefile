@@ -26,7 +26,7 @@ ifdef KDIR
   $(if $(guest-goals),$(error 'make $(guest-goals)' takes KERNEL, not KDIR))
 else ifneq ($(goals),clean)
   ifeq ($(KERNEL)$(guest-goals),)
-    KDIR := $(wildcard /lib/modules/$(shell uname -r)/build)
+    KDIR := $(patsubst %/Makefile,%,$(wildcard /lib/modules/$(shell uname -r)/build/Makefile))
     $(if $(KDIR),,$(info kgo: the running kernel has no headers; building for the guest kernel))
   endif
   export KERNEL ?= 6.12
