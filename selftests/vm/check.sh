@@ -32,7 +32,7 @@ shows()
 # Usage: place_of TEXT
 place_of()
 {
-	echo "$source:$(grep -nF "$1" "$source" | cut -d: -f1)\\b"
+	printf '%s:%s\\b' "$source" "$(grep -nF "$1" "$source" | cut -d: -f1)"
 }
 
 # Frames that the unwinder only guesses at start with a question mark.
