@@ -84,7 +84,7 @@ bool expect_progress(struct workers *workers);
 struct workers *start_mixed_load(void);
 
 /* Of a case's repeats, the debug kernel does a few: it is some fifty times slower. */
-#define SCALED(count) (IS_ENABLED(CONFIG_KASAN) ? (count) / 20 : (count))
+#define SCALED(count) ((count) / (IS_ENABLED(CONFIG_KASAN) ? 20 : 1))
 
 /* Enough Ps to race, and few enough for an emulator with more CPUs than its host. */
 static inline unsigned int some_procs(void)
