@@ -226,6 +226,7 @@ static noinline struct kgo_g *succeed(struct kgo_g *g)
 	kgo_context_switch(&context, &m->g0);
 	BUG();
 }
+
 /* These two may never return, so a return probe on them would never be given back. */
 NOKPROBE_SYMBOL(succeed);
 
@@ -238,6 +239,7 @@ static void kgo_g_main(void)
 		g->result = kgo_g_may_start(g) ? g->fn(g->arg) : -ECANCELED;
 	}
 }
+
 NOKPROBE_SYMBOL(kgo_g_main);
 
 /* The rest runs on the M's own stack. */

@@ -71,6 +71,7 @@ static void segment_main(void)
 	kgo_context_switch(&g->context, &segment->caller);
 	BUG();
 }
+
 NOKPROBE_SYMBOL(segment_main);
 
 static noinline long call_on_segment(struct kgo_g *g, kgo_fn_t fn, void *arg)
