@@ -109,12 +109,24 @@ static int device_release(struct inode *inode, struct file *filp)
 	return 0;
 }
 
+static void device_show_fdinfo(struct seq_file *seq, struct file *filp)
+{
+	struct kgo_user *user = filp->private_data;
+
+	/* Not kgo_user_enter(), since the reader need not be the owner. */
+	if (test_bit_acquire(KGO_USER_READY, &user->state) && refcount_inc_not_zero(&user->calls)) {
+		kgo_runtime_show(seq, user->rt);
+		kgo_user_leave(user);
+	}
+}
+
 static const struct file_operations device_ops = {
 	.owner = THIS_MODULE,
 	.open = device_open,
 	.flush = device_flush,
 	.release = device_release,
 	.poll = device_poll,
+	.show_fdinfo = device_show_fdinfo,
 	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };
