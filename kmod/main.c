@@ -2,6 +2,7 @@
 /* Starting and stopping the layers. */
 #include <linux/module.h>
 
+#include "debug/debug.h"
 #include "io/file.h"
 #include "sched/g.h"
 #include "user/user.h"
@@ -15,10 +16,15 @@ static int __init kgo_init(void)
 	err = kgo_sched_init();
 	if (err)
 		goto exit_io;
+	err = kgo_debug_init();
+	if (err)
+		goto exit_sched;
 	err = kgo_device_init(NULL);
 	if (!err)
 		return 0;
 
+	kgo_debug_exit();
+exit_sched:
 	kgo_sched_exit();
 exit_io:
 	kgo_io_exit();
@@ -29,6 +35,7 @@ module_init(kgo_init);
 static void __exit kgo_exit(void)
 {
 	kgo_device_exit();
+	kgo_debug_exit();
 	kgo_sched_exit();
 	kgo_io_exit();
 }
