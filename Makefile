@@ -53,6 +53,7 @@ endif
 all: modules programs
 
 include userlib/Makefile
+include userlib/kgoctl/Makefile
 include selftests/bench/Makefile
 
 # Starting kbuild takes a second or two, so do it only after a change.

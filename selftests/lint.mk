@@ -27,6 +27,10 @@ ignored += $(if $(filter %/kgo_test.h,$<),--ignore MACRO_WITH_FLOW_CONTROL \
 # These macros repeat an argument only to take its type, or to name a variable.
 ignored += $(if $(filter $(addprefix %/kgo/,chan.h lock.h select.h),$<),--ignore MACRO_ARG_REUSE)
 
+# <inttypes.h> names its formats so, and a loop's macro has to repeat its index.
+ignored += $(if $(findstring PRIu64,$(file <$<)),--ignore CAMELCASE)
+ignored += $(if $(filter %/kgoctl.h,$<),--ignore MACRO_ARG_REUSE)
+
 # A module outside the kernel's tree has to tell its versions apart.
 ignored += $(if $(findstring LINUX_VERSION_CODE,$(file <$<)), \
 	--ignore LINUX_VERSION_CODE --ignore CONSTANT_COMPARISON)
