@@ -21,6 +21,9 @@
 #include <linux/slab.h>
 #include <linux/uio.h>
 #include <net/sock.h>
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 9, 0)
+#include <net/rps.h>
+#endif
 
 /* Before 6.2, modules cannot reach the variable. */
 static __always_inline void kgo_set_top_of_stack(unsigned long top)
@@ -91,6 +94,9 @@ static inline void kgo_fput_now(struct file *filp)
 #define KGO_PIPE_HEEDS_NOWAIT		(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0))
 #define KGO_TIMERFD_HEEDS_NOWAIT	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 10, 0))
 #define KGO_DIRECT_IO_TAKES_KVEC	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 5, 0))
+
+/* Until 6.2, a bio from the per-CPU cache must not be freed in an interrupt. */
+#define KGO_IOCB_ALLOC_CACHE (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) ? IOCB_ALLOC_CACHE : 0)
 
 #ifndef MSG_SPLICE_PAGES	/* until 6.5, a send copies */
 #define MSG_SPLICE_PAGES 0

@@ -5,8 +5,6 @@
 #include <linux/bvec.h>
 #include <linux/uio.h>
 
-struct kgo_file;
-
 #define KGO_CHUNK_PIECES	60	/* so that a chunk fits a 1 KiB slab object */
 #define KGO_CHUNK_MAX		(KGO_CHUNK_PIECES * PAGE_SIZE)	/* what one can always hold */
 
@@ -27,11 +25,10 @@ void kgo_chunk_free(struct kgo_chunk *chunk);
 /* Make the iterator a source for the first @len bytes. */
 void kgo_chunk_filled(struct kgo_chunk *chunk, size_t len);
 
-/*
- * Move up to @max bytes from a plain TCP socket into an empty chunk, by taking
- * its pages. Returns how many, 0 if recvmsg() should deal with what comes next,
- * or an error. For users of @file.
- */
-long kgo_chunk_take_from_tcp(struct kgo_chunk *chunk, struct kgo_file *file, size_t max);
+/* Fill the next piece, which must exist, taking over a reference to @page. */
+void kgo_chunk_add(struct kgo_chunk *chunk, struct page *page, size_t offset, size_t len);
+
+/* The same with up to @len bytes of new memory. Returns how many, or 0. */
+size_t kgo_chunk_grow(struct kgo_chunk *chunk, size_t len);
 
 #endif /* _KGO_IO_CHUNK_H */

@@ -7,13 +7,13 @@
  * in a chunk of pages that lasts one round. An idle copy thus holds no memory.
  */
 #include <linux/sizes.h>
-#include <linux/tcp.h>
 
 #include "compat.h"
 #include "io/chunk.h"
-#include "io/rw.h"
+#include "io/tcp.h"
 
 #define SMALL_MAX	1024
+#define ROUND_MAX	SZ_1M
 #define BULK_LEN	SZ_64K	/* to read from a source that does not say how much it has */
 
 /* Results of a round's read, besides errors. */
@@ -31,7 +31,7 @@ struct copy {
 static size_t room(const struct copy *copy, const struct kgo_file *src)
 {
 	const struct kgo_copy_opts *opts = copy->opts;
-	size_t most = copy->dst->datagrams && !src->datagrams ? SMALL_MAX : KGO_CHUNK_MAX;
+	size_t most = copy->dst->datagrams && !src->datagrams ? SMALL_MAX : ROUND_MAX;
 
 	return opts->limit ? min_t(u64, most, opts->limit - opts->copied) : most;
 }
@@ -98,16 +98,23 @@ static long forward(struct copy *copy, struct kvec *data)
 	return keep_rest(copy, data->iov_base + sent, data->iov_len - sent);
 }
 
+static noinline long read_any_kind(struct kgo_file *src, const struct kvec *data)
+{
+	struct iov_iter iter;
+	struct kgo_transfer transfer = { &iter, src->datagrams ? MSG_TRUNC : 0 };
+
+	iov_iter_kvec(&iter, ITER_DEST, data, 1, data->iov_len);
+	return kgo_try_read(src, &transfer);
+}
+
 static noinline long read_small(struct copy *copy, struct kgo_file *src, size_t len)
 {
 	char buffer[SMALL_MAX] __uninitialized;
 	struct kvec data = { buffer, len };
-	struct iov_iter iter;
-	struct kgo_transfer transfer = { &iter, src->datagrams ? MSG_TRUNC : 0 };
 	long got, round;
 
-	iov_iter_kvec(&iter, ITER_DEST, &data, 1, len);
-	got = kgo_try_read(src, &transfer);
+	got = (kgo_tcp_can_read(src) ? kgo_tcp_read(src, buffer, len) : 0) ?:
+	      read_any_kind(src, &data);
 	round = judge_read(src, got, len);
 	if (round != ROUND_DATA)
 		return round;
@@ -130,6 +137,18 @@ static noinline long read_chunk(struct copy *copy, struct kgo_file *src, size_t 
 	return keep_chunk(copy, chunk, got, judge_read(src, got, len));
 }
 
+/* About what @dst takes without waiting, so that a slow one has little held for it. */
+static size_t appetite(struct kgo_file *dst)
+{
+	int space = 0;
+
+	if (dst->kind == KGO_FILE_TCP && kgo_file_enter(dst)) {
+		space = sk_stream_wspace(dst->sock->sk);
+		kgo_file_leave(dst);
+	}
+	return max(space, BULK_LEN);
+}
+
 static noinline long take_tcp_pages(struct copy *copy, struct kgo_file *src, size_t len)
 {
 	struct kgo_chunk *chunk = kgo_chunk_alloc(0);
@@ -137,7 +156,7 @@ static noinline long take_tcp_pages(struct copy *copy, struct kgo_file *src, siz
 
 	if (!chunk)
 		return -ENOMEM;
-	got = kgo_chunk_take_from_tcp(chunk, src, len);
+	got = kgo_tcp_take_pages(src, chunk, min(len, appetite(copy->dst)));
 	return keep_chunk(copy, chunk, got, judge_read(src, got, len)) ?:
 	       read_small(copy, src, SMALL_MAX);
 }
@@ -152,16 +171,6 @@ static noinline long peek_length(struct kgo_file *src)
 	return kgo_try_read(src, &transfer);
 }
 
-static bool can_take_pages(const struct kgo_file *src)
-{
-	return src->kind == KGO_FILE_TCP && src->filp && kgo_sock_is_plain(src->sock->sk);
-}
-
-static u32 tcp_unread(const struct sock *sk)
-{
-	return READ_ONCE(tcp_sk(sk)->rcv_nxt) - READ_ONCE(tcp_sk(sk)->copied_seq);
-}
-
 static __always_inline long try_round(struct kgo_file *src, void *op)
 {
 	struct copy *copy = op;
@@ -174,12 +183,12 @@ static __always_inline long try_round(struct kgo_file *src, void *op)
 	len = room(copy, src);
 	if (src->datagrams) {
 		next = peek_length(src);
-		if (next < 0 || next > len)
+		if (next < 0 || next > min(len, KGO_CHUNK_MAX))
 			return next < 0 ? next : -EMSGSIZE;
 		if (next > SMALL_MAX)
 			return read_chunk(copy, src, next);
-	} else if (len > SMALL_MAX && can_take_pages(src)) {
-		if (tcp_unread(src->sock->sk) > SMALL_MAX)
+	} else if (len > SMALL_MAX && kgo_tcp_can_read(src)) {
+		if (kgo_tcp_unread(src) > SMALL_MAX)
 			return take_tcp_pages(copy, src, len);
 	} else if (len > SMALL_MAX && copy->bulk) {
 		return read_chunk(copy, src, min_t(size_t, len, BULK_LEN));

@@ -17,7 +17,7 @@
 #define STEP_MAX	SZ_1M	/* between safe points; also what one bio can hold */
 #define BOUNCE_MAX	SZ_32K
 
-/* A step that waits. None of it may be on a stack, which could move meanwhile. */
+/* A step that waits. None of it may be on a stack that could move meanwhile. */
 struct disk_request {
 	struct kiocb iocb;
 	struct iov_iter iter;
@@ -59,6 +59,12 @@ static bool lives_in_memory(const struct file *filp)
 	       (inode->i_sb->s_magic == TMPFS_MAGIC || inode->i_sb->s_magic == RAMFS_MAGIC);
 }
 
+static bool may_finish_now(const struct file *filp, int dir)
+{
+	return (dir == READ && !is_direct(filp) && filp->f_mode & FMODE_NOWAIT) ||
+	       lives_in_memory(filp);
+}
+
 /* Do what needs no waiting, or return -EAGAIN. Uses @iter up. */
 static noinline ssize_t step_now(struct file *filp, struct iov_iter *iter, loff_t *pos)
 {
@@ -66,11 +72,8 @@ static noinline ssize_t step_now(struct file *filp, struct iov_iter *iter, loff_
 	ssize_t ret;
 
 	init_iocb(&iocb, filp, iter, *pos);
-	if (!lives_in_memory(filp)) {
-		if (iov_iter_rw(iter) == WRITE || is_direct(filp) || !(filp->f_mode & FMODE_NOWAIT))
-			return -EAGAIN;
+	if (!lives_in_memory(filp))
 		iocb.ki_flags |= IOCB_NOWAIT;
-	}
 	ret = call_vfs(&iocb, iter);
 	if (ret > 0)
 		*pos = iocb.ki_pos;
@@ -163,7 +166,7 @@ static noinline ssize_t submit_direct(struct disk_request *req)
 	spin_lock_init(&req->lock);
 	INIT_LIST_HEAD(&req->waiters);
 	req->result = -EIOCBQUEUED;
-	req->iocb.ki_flags |= IOCB_NOWAIT;
+	req->iocb.ki_flags |= IOCB_NOWAIT | KGO_IOCB_ALLOC_CACHE;
 	req->iocb.ki_complete = on_completion;
 
 	ret = call_vfs(&req->iocb, &req->iter);
@@ -208,14 +211,14 @@ static ssize_t run_request(struct disk_request *req, struct kgo_io_policy *polic
 }
 
 /* Uses @iter up. */
-static ssize_t step_waiting(struct kgo_file *file, struct iov_iter *iter, loff_t *pos)
+static ssize_t step_waiting(struct disk_request *req, struct kgo_file *file, struct iov_iter *iter,
+			    loff_t *pos)
 {
-	struct disk_request *req = kzalloc(sizeof(*req), GFP_KERNEL_ACCOUNT);
 	bool direct = is_direct(file->filp);
 	ssize_t ret;
 
-	if (!req)
-		return -ENOMEM;
+	req->segments = NULL;
+	req->bounce.bv_page = NULL;
 	init_iocb(&req->iocb, file->filp, iter, *pos);
 	ret = settle_request(req, iter, direct) ?: run_request(req, file->policy, direct);
 	/* Only an append can end anywhere else, and then the file system has said where. */
@@ -228,6 +231,21 @@ static ssize_t step_waiting(struct kgo_file *file, struct iov_iter *iter, loff_t
 		put_page(req->bounce.bv_page);
 	}
 	kfree(req->segments);
+	return ret;
+}
+
+static noinline ssize_t step_from_stack(struct kgo_file *file, struct iov_iter *iter, loff_t *pos)
+{
+	struct disk_request req __uninitialized;
+
+	return step_waiting(&req, file, iter, pos);
+}
+
+static ssize_t step_from_heap(struct kgo_file *file, struct iov_iter *iter, loff_t *pos)
+{
+	struct disk_request *req = kmalloc(sizeof(*req), GFP_KERNEL_ACCOUNT);
+	ssize_t ret = req ? step_waiting(req, file, iter, pos) : -ENOMEM;
+
 	kfree(req);
 	return ret;
 }
@@ -255,15 +273,19 @@ static ssize_t step(struct kgo_file *file, const struct iov_iter *iter, loff_t *
 
 	if (limit < 0)
 		return limit;
-	iov_iter_truncate(&part, limit);
-	ret = step_now(file->filp, &part, pos);
-	if (ret != -EAGAIN)
-		return ret;
+	if (may_finish_now(file->filp, iov_iter_rw(iter))) {
+		iov_iter_truncate(&part, limit);
+		ret = step_now(file->filp, &part, pos);
+		if (ret != -EAGAIN)
+			return ret;
+		part = *iter;
+	}
 	if (kgo_has_passed(deadline))
 		return -ETIMEDOUT;
-	part = *iter;
 	iov_iter_truncate(&part, limit);
-	return step_waiting(file, &part, pos);
+	if (kgo_moves_when_parked(kgo_current_g(), &part))
+		return step_from_heap(file, &part, pos);
+	return step_from_stack(file, &part, pos);
 }
 
 static int transfer_at(struct kgo_file *file, struct iov_iter *iter, loff_t *pos, ktime_t deadline)

@@ -3,27 +3,39 @@
 #include <linux/fs.h>
 
 #include "compat.h"
-#include "io/rw.h"
+#include "io/tcp.h"
 
 #define RECV_FLAGS (MSG_PEEK | MSG_WAITALL | MSG_TRUNC)
 #define SEND_FLAGS (MSG_MORE | MSG_EOR)
 
-static long try_recv(struct kgo_file *file, struct kgo_transfer *transfer)
+static noinline long call_recvmsg(struct kgo_file *file, struct kgo_transfer *transfer)
 {
 	struct msghdr msg = { .msg_name = transfer->addr, .msg_iter = *transfer->iter };
-	int ret;
+	int ret = sock_recvmsg(file->sock, &msg, transfer->flags | MSG_DONTWAIT);
 
-	if (!file->datagrams && !iov_iter_count(transfer->iter))
-		return 0;
-	if (kgo_nothing_to_read(file))
-		return -EAGAIN;
-	ret = sock_recvmsg(file->sock, &msg, transfer->flags | MSG_DONTWAIT);
 	if (ret < 0)
 		return ret;
 	*transfer->iter = msg.msg_iter;
 	if (transfer->addr)
 		transfer->addr->len = msg.msg_namelen;
 	return ret;
+}
+
+static long try_recv(struct kgo_file *file, struct kgo_transfer *transfer)
+{
+	struct iov_iter *iter = transfer->iter;
+	long ret = 0;
+
+	if (!file->datagrams && !iov_iter_count(iter))
+		return 0;
+	if (kgo_nothing_to_read(file))
+		return -EAGAIN;
+	if (iov_iter_is_kvec(iter) && iter->nr_segs == 1 && !transfer->flags &&
+	    kgo_tcp_can_read(file))
+		ret = kgo_tcp_read(file, iter->kvec->iov_base + iter->iov_offset, iter->count);
+	if (ret > 0)
+		iov_iter_advance(iter, ret);
+	return ret ?: call_recvmsg(file, transfer);
 }
 
 /*

@@ -2,6 +2,7 @@
 /* The kgo-c rows that read a disk. */
 #include "runtime.h"
 
+#include <linux/bvec.h>
 #include <linux/fcntl.h>
 #include <linux/gfp.h>
 
@@ -19,15 +20,17 @@ struct reader {
 static long read_blocks(void *arg)
 {
 	const struct reader *reader = arg;
-	struct kvec block = { (void *)__get_free_page(GFP_KERNEL), READ_SIZE };
-	ssize_t ret = block.iov_base ? READ_SIZE : -ENOMEM;
+	struct bio_vec block = { .bv_page = alloc_page(GFP_KERNEL), .bv_len = READ_SIZE };
+	ssize_t ret = READ_SIZE;
 	struct iov_iter iter;
 
+	if (!block.bv_page)
+		return -ENOMEM;
 	for (long n = reader->first; n < reader->count && ret == READ_SIZE; n += READ_DEPTH) {
-		iov_iter_kvec(&iter, ITER_DEST, &block, 1, READ_SIZE);
+		iov_iter_bvec(&iter, ITER_DEST, &block, 1, READ_SIZE);
 		ret = kgo_read_iter(reader->disk, &iter, read_offset(n), KGO_FOREVER);
 	}
-	free_page((unsigned long)block.iov_base);
+	__free_page(block.bv_page);
 	return ret < 0 || ret == READ_SIZE ? ret : -EIO;
 }
 
