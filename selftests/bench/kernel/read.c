@@ -49,12 +49,14 @@ static long read_cached(void *b)
 {
 	return run_readers(cached, ((struct bench *)b)->count);
 }
+
 BENCH_KGO_ROW(read_cached)
 
 static long read_direct(void *b)
 {
 	return run_readers(direct, ((struct bench *)b)->count);
 }
+
 BENCH_KGO_ROW(read_direct)
 
 static int read_setup(struct bench *b)
