@@ -9,8 +9,8 @@
 #define KGO_CHUNK_MAX		(KGO_CHUNK_PIECES * PAGE_SIZE)	/* what one can always hold */
 
 /*
- * Data on its way through a copy, as references to pages. Nothing writes to
- * them once they are filled, so a socket can take them over as they are.
+ * Data on its way through a copy, as references to pages. kgo never writes
+ * to them once they are filled, so a socket can take them over as they are.
  */
 struct kgo_chunk {
 	struct iov_iter iter;

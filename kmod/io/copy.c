@@ -10,6 +10,7 @@
 
 #include "compat.h"
 #include "io/chunk.h"
+#include "io/disk.h"
 #include "io/tcp.h"
 
 #define SMALL_MAX	1024
@@ -196,12 +197,27 @@ static __always_inline long try_round(struct kgo_file *src, void *op)
 	return read_small(copy, src, min_t(size_t, len, SMALL_MAX));
 }
 
+static long take_disk_pages(struct copy *copy, struct kgo_file *src, ktime_t deadline)
+{
+	struct kgo_chunk *chunk = kgo_chunk_alloc(0);
+	size_t len = room(copy, src);
+	long got;
+
+	if (!chunk)
+		return -ENOMEM;
+	got = kgo_disk_take_pages(src, chunk, len, deadline);
+	return keep_chunk(copy, chunk, got, judge_read(src, got, len));
+}
+
 static noinline long read_disk(struct copy *copy, struct kgo_file *src, ktime_t deadline)
 {
 	size_t len = min_t(size_t, room(copy, src), BULK_LEN);
-	struct kgo_chunk *chunk = kgo_chunk_alloc(len);
-	long got;
+	long got = kgo_is_stream_socket(copy->dst) ? take_disk_pages(copy, src, deadline) : 0;
+	struct kgo_chunk *chunk;
 
+	if (got)
+		return got;
+	chunk = kgo_chunk_alloc(len);
 	if (!chunk)
 		return -ENOMEM;
 	got = kgo_read_iter(src, &chunk->iter, KGO_AT_POS, deadline);

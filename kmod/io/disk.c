@@ -12,7 +12,7 @@
 #include <linux/slab.h>
 
 #include "compat.h"
-#include "io/rw.h"
+#include "io/disk.h"
 
 #define STEP_MAX	SZ_1M	/* between safe points; also what one bio can hold */
 #define BOUNCE_MAX	SZ_32K
@@ -45,11 +45,6 @@ static void init_iocb(struct kiocb *iocb, struct file *filp, const struct iov_it
 		iocb->ki_flags |= IOCB_WRITE;
 }
 
-static bool is_direct(const struct file *filp)
-{
-	return READ_ONCE(filp->f_flags) & O_DIRECT;
-}
-
 /* These wait only for swap, like any access to a process's memory. */
 static bool lives_in_memory(const struct file *filp)
 {
@@ -61,7 +56,7 @@ static bool lives_in_memory(const struct file *filp)
 
 static bool may_finish_now(const struct file *filp, int dir)
 {
-	return (dir == READ && !is_direct(filp) && filp->f_mode & FMODE_NOWAIT) ||
+	return (dir == READ && !kgo_is_direct(filp) && filp->f_mode & FMODE_NOWAIT) ||
 	       lives_in_memory(filp);
 }
 
@@ -214,7 +209,7 @@ static ssize_t run_request(struct disk_request *req, struct kgo_io_policy *polic
 static ssize_t step_waiting(struct disk_request *req, struct kgo_file *file, struct iov_iter *iter,
 			    loff_t *pos)
 {
-	bool direct = is_direct(file->filp);
+	bool direct = kgo_is_direct(file->filp);
 	ssize_t ret;
 
 	req->segments = NULL;
@@ -318,6 +313,22 @@ static int transfer_at(struct kgo_file *file, struct iov_iter *iter, loff_t *pos
 	return !ret && iov_iter_rw(iter) == WRITE && iov_iter_count(iter) ? -EIO : ret;
 }
 
+int kgo_disk_hold_pos(struct kgo_file *file, ktime_t deadline)
+{
+	int err = kgo_turn_take(file, deadline);
+
+	if (err || kgo_file_enter(file))
+		return err;
+	kgo_turn_end(file);
+	return -EBADF;
+}
+
+void kgo_disk_release_pos(struct kgo_file *file)
+{
+	kgo_file_leave(file);
+	kgo_turn_end(file);
+}
+
 int kgo_disk_transfer(struct kgo_file *file, struct iov_iter *iter, loff_t offset, ktime_t deadline)
 {
 	int err;
@@ -327,19 +338,13 @@ int kgo_disk_transfer(struct kgo_file *file, struct iov_iter *iter, loff_t offse
 	if (offset != KGO_AT_POS)
 		return -EINVAL;
 
-	/* The turn stands in for f_pos_lock, a mutex, which cannot be held while parked. */
-	err = kgo_turn_take(file, deadline);
+	err = kgo_disk_hold_pos(file, deadline);
 	if (err)
 		return err;
-	if (kgo_file_enter(file)) {
-		offset = READ_ONCE(file->filp->f_pos);
-		err = transfer_at(file, iter, &offset, deadline);
-		WRITE_ONCE(file->filp->f_pos, offset);
-		kgo_file_leave(file);
-	} else {
-		err = -EBADF;
-	}
-	kgo_turn_end(file);
+	offset = READ_ONCE(file->filp->f_pos);
+	err = transfer_at(file, iter, &offset, deadline);
+	WRITE_ONCE(file->filp->f_pos, offset);
+	kgo_disk_release_pos(file);
 	return err;
 }
 
@@ -367,42 +372,3 @@ int kgo_fsync(struct kgo_file *file, bool data_only)
 	return err;
 }
 EXPORT_SYMBOL_GPL(kgo_fsync);
-
-struct open_request {
-	int flags;
-	umode_t mode;
-	char path[];
-};
-
-static long open_blocking(void *arg)
-{
-	const struct open_request *req = arg;
-
-	return kgo_blocking_result((long)filp_open(req->path, req->flags, req->mode));
-}
-
-struct kgo_file *kgo_open(struct kgo_group *group, const char *path, int flags, umode_t mode)
-{
-	size_t size = strlen(path) + 1;
-	struct open_request *req;
-	struct kgo_file *file;
-	struct file *filp;
-
-	if (size > PATH_MAX)
-		return ERR_PTR(-ENAMETOOLONG);
-	req = kmalloc(struct_size(req, path, size), GFP_KERNEL_ACCOUNT);
-	if (!req)
-		return ERR_PTR(-ENOMEM);
-	req->flags = flags | O_LARGEFILE;
-	req->mode = mode;
-	memcpy(req->path, path, size);
-	filp = (struct file *)kgo_call_blocking(open_blocking, req);
-	kfree(req);
-	if (IS_ERR(filp))
-		return ERR_CAST(filp);
-
-	file = kgo_file_import(group, filp);
-	kgo_fput_now(filp);
-	return file;
-}
-EXPORT_SYMBOL_GPL(kgo_open);

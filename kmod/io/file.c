@@ -9,7 +9,7 @@
 #include <net/sock.h>
 
 #include "compat.h"
-#include "io/poll.h"
+#include "io/rw.h"
 
 static struct kmem_cache *file_cache __ro_after_init;
 
@@ -162,6 +162,45 @@ struct kgo_file *kgo_file_import(struct kgo_group *group, struct file *filp)
 	return kgo_file_import_for(NULL, group, filp);
 }
 EXPORT_SYMBOL_GPL(kgo_file_import);
+
+struct open_request {
+	int flags;
+	umode_t mode;
+	char path[];
+};
+
+static long open_blocking(void *arg)
+{
+	const struct open_request *req = arg;
+
+	return kgo_blocking_result((long)filp_open(req->path, req->flags, req->mode));
+}
+
+struct kgo_file *kgo_open(struct kgo_group *group, const char *path, int flags, umode_t mode)
+{
+	size_t size = strlen(path) + 1;
+	struct open_request *req;
+	struct kgo_file *file;
+	struct file *filp;
+
+	if (size > PATH_MAX)
+		return ERR_PTR(-ENAMETOOLONG);
+	req = kmalloc(struct_size(req, path, size), GFP_KERNEL_ACCOUNT);
+	if (!req)
+		return ERR_PTR(-ENOMEM);
+	req->flags = flags | O_LARGEFILE;
+	req->mode = mode;
+	memcpy(req->path, path, size);
+	filp = (struct file *)kgo_call_blocking(open_blocking, req);
+	kfree(req);
+	if (IS_ERR(filp))
+		return ERR_CAST(filp);
+
+	file = kgo_file_import(group, filp);
+	kgo_fput_now(filp);
+	return file;
+}
+EXPORT_SYMBOL_GPL(kgo_open);
 
 struct kgo_file *kgo_file_borrow(struct kgo_group *group, struct socket *sock)
 {

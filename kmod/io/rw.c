@@ -3,6 +3,7 @@
 #include <linux/fs.h>
 
 #include "compat.h"
+#include "io/disk.h"
 #include "io/tcp.h"
 
 #define RECV_FLAGS (MSG_PEEK | MSG_WAITALL | MSG_TRUNC)

@@ -33,13 +33,14 @@ static inline bool kgo_sock_is_plain(const struct sock *sk)
  */
 static inline bool kgo_nothing_to_read(const struct kgo_file *file)
 {
+	const unsigned long receiving = TCPF_ESTABLISHED | TCPF_FIN_WAIT1 | TCPF_FIN_WAIT2;
 	const struct sock *sk;
 
 	if (!kgo_is_stream_socket(file))
 		return false;
 	sk = file->sock->sk;
 	return skb_queue_empty_lockless(&sk->sk_receive_queue) &&
-	       BIT(READ_ONCE(sk->sk_state)) & (TCPF_ESTABLISHED | TCPF_FIN_WAIT1 | TCPF_FIN_WAIT2) &&
+	       BIT(READ_ONCE(sk->sk_state)) & receiving &&
 	       !READ_ONCE(sk->sk_err) && !(READ_ONCE(sk->sk_shutdown) & RCV_SHUTDOWN) &&
 	       kgo_sock_is_plain(sk);
 }
@@ -56,10 +57,6 @@ long kgo_try_write_eventfd(struct kgo_file *file, struct iov_iter *iter);
  */
 int kgo_write_all(struct kgo_file *file, struct kgo_transfer *transfer, ktime_t deadline);
 int kgo_write_in_turn(struct kgo_file *file, struct kgo_transfer *transfer, ktime_t deadline);
-
-/* The same for a disk file, in either direction. A read also returns 0 at the end of the file. */
-int kgo_disk_transfer(struct kgo_file *file, struct iov_iter *iter, loff_t offset,
-		      ktime_t deadline);
 
 /* In kgo_call_blocking(), cancellation is a signal, and must not be reported as one. */
 static inline long kgo_blocking_result(long ret)

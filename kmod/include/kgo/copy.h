@@ -28,6 +28,8 @@ struct kgo_copy_opts {
  * @deadline: when to give up
  *
  * Datagrams keep their boundaries. It holds no buffer while the source is idle.
+ * As with sendfile(), a later write to a source file can change data that a
+ * socket has yet to deliver.
  *
  * Context: May park.
  * Return: how many bytes.

@@ -112,7 +112,8 @@ ssize_t kgo_read(struct kgo_file *file, void *data, size_t len, ktime_t deadline
  * @len: how much
  * @deadline: when to give up
  *
- * Writes to one file take turns, so they never interleave.
+ * Writes to one file take turns, so they never interleave. From kernel memory,
+ * an eventfd takes only the value 1.
  *
  * Context: May park.
  * Return: @len; or, if something stopped it, how many bytes went; or the error,

@@ -61,7 +61,9 @@ KGO_TEST_EACH(between_any_two_kinds)
 
 	for (enum kind from = 0; from < KINDS; from++) {
 		for (enum kind to = 0; to < KINDS; to++) {
-			if ((from != PIPE || to != PIPE) && !EXPECT_TRUE(copy_between(from, to, data)))
+			if (from == PIPE && to == PIPE)
+				continue;
+			if (!EXPECT_TRUE(copy_between(from, to, data)))
 				kgo_test_note("from kind %d to %d", from, to);
 		}
 	}

@@ -69,7 +69,8 @@ static long read_blocks(struct kgo_file *file, const void *expected, bool cold, 
 static void check_position(const char *path)
 {
 	struct kgo_file *file = io_open(path, O_RDWR | O_CREAT | O_TRUNC);
-	struct kgo_file *reader = io_open(path, O_RDONLY), *log = io_open(path, O_WRONLY | O_APPEND);
+	struct kgo_file *reader = io_open(path, O_RDONLY);
+	struct kgo_file *log = io_open(path, O_WRONLY | O_APPEND);
 	char text[16];
 
 	ASSERT_TRUE(file && reader && log);
@@ -168,6 +169,33 @@ KGO_TEST_EACH(block_device_is_read_and_written)
 	EXPECT_EQ(move_at(direct, ITER_SOURCE, data, BLOCK, SZ_1T, GUARD), -ENOSPC);
 }
 
+static long copy_out(void *arg)
+{
+	const struct io_pair *ends = arg;
+
+	return kgo_copy(ends->a, ends->b, GUARD);
+}
+
+KGO_TEST(copy_to_a_socket_starts_at_the_position)
+{
+	struct io_pair *ends = kgo_test_new(struct io_pair), pair;
+	const void *data = io_pattern(SIZE);
+
+	SKIP_UNLESS_DISK();
+	ASSERT_TRUE(make_file(data) && io_tcp(&pair));
+	for (int compact = 0; compact < 2; compact++) {
+		struct kgo_g *g;
+
+		*ends = (struct io_pair){ pair.a, io_open(ON_DISK, O_RDONLY) };
+		ASSERT_TRUE(ends->b && io_hear_bytes(ends->b, data, 123));
+		drop_cache(ends->b);
+		g = io_start(copy_out, ends, compact);
+		EXPECT_TRUE(io_hear_bytes(pair.b, data + 123, SIZE - 123));
+		EXPECT_EQ(io_finish(g), SIZE - 123);
+		EXPECT_TRUE(io_hear_eof(ends->b));
+	}
+}
+
 #define SECTOR 512
 
 struct readers {
@@ -205,7 +233,7 @@ KGO_TEST(direct_reads_survive_a_moved_stack)
 	ASSERT_EQ(kgo_group_wait(kgo_test_group(), GUARD), 0);
 	EXPECT_EQ(kgo_group_error(kgo_test_group()), 0);
 	kgo_runtime_stats(kgo_test_runtime(), &stats);
-	kgo_test_note("%llu stacks copied", stats.total.stack_copies);
+	EXPECT_GT(stats.total.stack_copies, 0);
 }
 
 struct rereader {

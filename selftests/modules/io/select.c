@@ -35,7 +35,8 @@ KGO_TEST_EACH(waits_until_writable)
 	ASSERT_TRUE(io_sockets(&pair, SOCK_STREAM, IO_UNIX));
 	EXPECT_EQ(kgo_try_select(NULL, kgo_case_writable(pair.a)), 0);
 	io_fill(pair.a);
-	EXPECT_EQ(kgo_select(NULL, kgo_after(NSEC_PER_MSEC), kgo_case_writable(pair.a)), -ETIMEDOUT);
+	EXPECT_EQ(kgo_select(NULL, kgo_after(NSEC_PER_MSEC), kgo_case_writable(pair.a)),
+		  -ETIMEDOUT);
 	io_once_waiting(read_all, pair.b);
 	EXPECT_EQ(kgo_select(NULL, GUARD, kgo_case_readable(pair.a), kgo_case_writable(pair.a)), 1);
 }

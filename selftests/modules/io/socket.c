@@ -257,8 +257,8 @@ KGO_TEST_EACH(borrowed_socket_needs_no_file_and_stays_open)
 		EXPECT_EQ(kgo_connect(file, &addr, GUARD), 0);
 		if (types[i] == SOCK_STREAM)
 			peer = kgo_accept(kgo_test_group(), peer, GUARD);
-		else
-			EXPECT_EQ(kgo_local_addr(file, &addr) ?: kgo_connect(peer, &addr, GUARD), 0);
+		else if (EXPECT_EQ(kgo_local_addr(file, &addr), 0))
+			EXPECT_EQ(kgo_connect(peer, &addr, GUARD), 0);
 		if (EXPECT_PTR(peer)) {
 			io_once_waiting(io_say_hello, peer);
 			EXPECT_EQ(kgo_wait_readable(file, GUARD), 0);

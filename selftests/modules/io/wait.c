@@ -370,7 +370,8 @@ KGO_TEST(close_races_with_traffic)
 		for (int i = 0; i < ARRAY_SIZE(users); i++) {
 			long ret = io_finish(users[i]);
 
-			ASSERT_TRUE(ret >= 0 || ret == -EBADF || ret == -EPIPE || ret == -ECONNRESET);
+			if (ret != -EBADF && ret != -EPIPE && ret != -ECONNRESET)
+				ASSERT_GE(ret, 0);
 		}
 	}
 }
