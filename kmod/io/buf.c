@@ -2,6 +2,7 @@
 /* The buffered reader and writer. */
 #include <linux/slab.h>
 
+#include "io/buf.h"
 #include "io/rw.h"
 
 void kgo_buf_init(struct kgo_buf *buf, struct kgo_file *file, void *memory, u32 in_size,
@@ -77,11 +78,7 @@ int kgo_buf_write(struct kgo_buf *buf, const void *data, size_t len)
 		buf->write_error = kgo_safe_point();
 	if (buf->write_error)
 		return buf->write_error;
-	if (len > buf->out_size - buf->out_end)
-		return write_out(buf, data, len);
-	memcpy(buf->out + buf->out_end, data, len);
-	buf->out_end += len;
-	return 0;
+	return kgo_buf_try_write(buf, data, len) ? 0 : write_out(buf, data, len);
 }
 EXPORT_SYMBOL_GPL(kgo_buf_write);
 
@@ -114,11 +111,6 @@ int kgo_buf_printf(struct kgo_buf *buf, const char *fmt, ...)
 }
 EXPORT_SYMBOL_GPL(kgo_buf_printf);
 
-static size_t unread(const struct kgo_buf *buf)
-{
-	return buf->in_end - buf->in_start;
-}
-
 /* The peer may be waiting for our output before it sends any more. */
 static ssize_t flush_and_read(struct kgo_buf *buf, void *data, size_t len)
 {
@@ -127,7 +119,7 @@ static ssize_t flush_and_read(struct kgo_buf *buf, void *data, size_t len)
 
 int kgo_buf_wait_readable(struct kgo_buf *buf)
 {
-	if (unread(buf))
+	if (kgo_buf_unread(buf))
 		return kgo_safe_point();
 	return kgo_buf_flush(buf) ?: kgo_wait_readable(buf->file, buf->deadline);
 }
@@ -139,7 +131,7 @@ static int fill(struct kgo_buf *buf)
 	ssize_t got;
 
 	if (buf->in_start) {
-		memmove(buf->in, buf->in + buf->in_start, unread(buf));
+		memmove(buf->in, buf->in + buf->in_start, kgo_buf_unread(buf));
 		buf->in_end -= buf->in_start;
 		buf->in_start = 0;
 	}
@@ -155,21 +147,14 @@ static int fill(struct kgo_buf *buf)
 ssize_t kgo_buf_read_line(struct kgo_buf *buf, char **line)
 {
 	size_t searched = 0;
-	char *start, *end;
 	int err;
 
 	for (err = kgo_safe_point(); !err; err = fill(buf)) {
-		start = buf->in + buf->in_start;
-		end = memchr(start + searched, '\n', unread(buf) - searched);
-		if (end) {
-			buf->in_start = end + 1 - buf->in;
-			if (end > start && end[-1] == '\r')
-				end--;
-			*end = '\0';
-			*line = start;
-			return end - start;
-		}
-		searched = unread(buf);
+		ssize_t len = kgo_buf_try_read_line(buf, searched, line);
+
+		if (len >= 0)
+			return len;
+		searched = kgo_buf_unread(buf);
 	}
 	return err;
 }
@@ -179,12 +164,12 @@ ssize_t kgo_buf_peek(struct kgo_buf *buf, size_t len, char **data)
 {
 	int err = len > buf->in_size ? -EMSGSIZE : kgo_safe_point();
 
-	while (!err && unread(buf) < len)
+	while (!err && kgo_buf_unread(buf) < len)
 		err = fill(buf);
 	if (err)
 		return err;
 	*data = buf->in + buf->in_start;
-	return unread(buf);
+	return kgo_buf_unread(buf);
 }
 EXPORT_SYMBOL_GPL(kgo_buf_peek);
 
@@ -207,7 +192,7 @@ ssize_t kgo_buf_read(struct kgo_buf *buf, void *data, size_t len)
 {
 	ssize_t got;
 
-	if (data && !unread(buf) && len >= buf->in_size)
+	if (data && !kgo_buf_unread(buf) && len >= buf->in_size)
 		return flush_and_read(buf, data, len);
 	got = take(buf, data, !!len, len);
 	return got == -ENODATA ? 0 : got;

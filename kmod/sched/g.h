@@ -74,6 +74,7 @@ struct kgo_g {
 
 	unsigned long spawn_site;		/* I: a return address */
 	unsigned long since;			/* O: jiffies when it last parked or blocked */
+	struct kgo_bpf_run *bpf;		/* O: on its stack, while it runs a BPF program */
 	struct kgo_wait wait;
 	struct kgo_alarm deadline;		/* O */
 	struct list_head member;		/* group->lock */

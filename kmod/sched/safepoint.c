@@ -6,8 +6,7 @@
 #include "sched/group.h"
 #include "sched/idle.h"
 #include "sched/owner.h"
-
-#define URGENT_SIGNALS (BIT(KGO_G_CANCELLED) | BIT(KGO_G_SUSPENDED))
+#include "sched/safepoint.h"
 
 /* rcu_preempt_depth(), for a caller that has the task at hand. */
 static __always_inline bool in_rcu_section(const struct task_struct *task)
@@ -83,11 +82,7 @@ static noinline int safe_point_slow(void)
 
 static __always_inline bool all_quiet(const struct task_struct *task, const struct kgo_m *m)
 {
-	const struct kgo_g *g = m->hot.g;
-
-	return !IS_ENABLED(CONFIG_PROVE_LOCKING) && g && !preempt_count() &&
-	       !READ_ONCE(m->hot.attention) && !(READ_ONCE(g->signals) & URGENT_SIGNALS) &&
-	       !READ_ONCE(g->group->cancelled) && !kgo_need_resched(task);
+	return m->hot.g && !preempt_count() && kgo_m_is_quiet(task, m);
 }
 
 /* What this leaves out of kgo_safe_point(), sysmon's next tick brings up. */

@@ -41,15 +41,23 @@ static __always_inline int kgo_waitlist_wait(struct kgo_waitlist *list, unsigned
 	return -EIDRM;
 }
 
+/* Fail the waiters, which will still come back to the lock before they leave. */
+static inline void kgo_waitlist_close(struct kgo_waitlist *list)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&list->lock, flags);
+	list->destroyed = true;
+	spin_unlock_irqrestore(&list->lock, flags);
+	kgo_waiters_flush(&list->waiters, &list->lock, -EIDRM);
+}
+
 static inline void kgo_waitlist_destroy(struct kgo_waitlist *list, enum kgo_wait_reason reason)
 {
 	unsigned long flags;
 
 	might_sleep();
-	spin_lock_irqsave(&list->lock, flags);
-	list->destroyed = true;
-	spin_unlock_irqrestore(&list->lock, flags);
-	kgo_waiters_flush(&list->waiters, &list->lock, -EIDRM);
+	kgo_waitlist_close(list);
 
 	spin_lock_irqsave(&list->lock, flags);
 	while (list->visitors) {

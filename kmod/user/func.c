@@ -1,23 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/kgo.h>
 #include <linux/slab.h>
 
 #include "sched/g.h"
 #include "user/func.h"
-
-/* Constant, but for @body. */
-struct kgo_func {
-	struct kgo_body __rcu *body;	/* funcs->lock */
-	bool compact;
-	u32 id;
-	char name[KGO_NAME_MAX];
-};
-
-void kgo_body_put(struct kgo_body *body)
-{
-	if (refcount_dec_and_test(&body->refs))
-		body->release(body);
-}
 
 void kgo_funcs_init(struct kgo_funcs *funcs)
 {
@@ -101,6 +86,25 @@ int kgo_func_register(struct kgo_funcs *funcs, const char *name, struct kgo_body
 	return ret;
 }
 
+static struct kgo_func *find_own(struct kgo_funcs *funcs, const char *name)
+{
+	struct kgo_func *func = find(funcs, name);
+
+	if (!func || rcu_dereference_protected(func->body, lockdep_is_held(&funcs->lock))->exported)
+		return NULL;
+	return func;
+}
+
+struct kgo_func *kgo_func_find_own(struct kgo_funcs *funcs, const char *name)
+{
+	struct kgo_func *func;
+
+	mutex_lock(&funcs->lock);
+	func = find_own(funcs, name);
+	mutex_unlock(&funcs->lock);
+	return func;
+}
+
 int kgo_func_lookup(struct kgo_funcs *funcs, const char *name)
 {
 	int ret = kgo_func_check_name(name);
@@ -111,8 +115,8 @@ int kgo_func_lookup(struct kgo_funcs *funcs, const char *name)
 		return ret;
 
 	mutex_lock(&funcs->lock);
-	func = find(funcs, name);
-	if (func && !rcu_dereference_protected(func->body, true)->exported) {
+	func = find_own(funcs, name);
+	if (func) {
 		ret = func->id;
 	} else {
 		/* The export may have been withdrawn or replaced since the last look-up. */
@@ -142,12 +146,7 @@ long kgo_func_call(struct kgo_funcs *funcs, u32 id, struct kgo_args *args)
 	if (!func || (kgo_current_g()->compact && !func->compact))
 		return -ENOENT;
 
-	rcu_read_lock();
-	do {
-		body = rcu_dereference(func->body);
-	} while (!refcount_inc_not_zero(&body->refs));
-	rcu_read_unlock();
-
+	body = kgo_func_get_body(func);
 	result = body->call(body, args);
 	kgo_body_put(body);
 	return result;

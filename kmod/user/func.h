@@ -5,6 +5,7 @@
 
 #include <kgo/export.h>
 
+#include <linux/kgo.h>
 #include <linux/mutex.h>
 #include <linux/refcount.h>
 #include <linux/xarray.h>
@@ -26,7 +27,32 @@ struct kgo_funcs {
 	struct xarray table;	/* of struct kgo_func, which stay until the end */
 };
 
-void kgo_body_put(struct kgo_body *body);
+/* Constant, but for @body. */
+struct kgo_func {
+	struct kgo_body __rcu *body;	/* funcs->lock */
+	bool compact;
+	u32 id;
+	char name[KGO_NAME_MAX];
+};
+
+static inline void kgo_body_put(struct kgo_body *body)
+{
+	if (refcount_dec_and_test(&body->refs))
+		body->release(body);
+}
+
+/* The code that @func stands for now, with a reference. */
+static inline struct kgo_body *kgo_func_get_body(struct kgo_func *func)
+{
+	struct kgo_body *body;
+
+	rcu_read_lock();
+	do {
+		body = rcu_dereference(func->body);
+	} while (!refcount_inc_not_zero(&body->refs));
+	rcu_read_unlock();
+	return body;
+}
 
 void kgo_funcs_init(struct kgo_funcs *funcs);
 void kgo_funcs_destroy(struct kgo_funcs *funcs);
@@ -43,6 +69,9 @@ int kgo_func_register(struct kgo_funcs *funcs, const char *name, struct kgo_body
 
 /* The number of the runtime's own function @name, else of the export; or -ENOENT. */
 int kgo_func_lookup(struct kgo_funcs *funcs, const char *name);
+
+/* The function that was registered as @name, which lasts as long as @funcs; or NULL. */
+struct kgo_func *kgo_func_find_own(struct kgo_funcs *funcs, const char *name);
 
 /* Whether to spawn function @id as a compact goroutine, which never changes; or -ENOENT. */
 int kgo_func_compact(struct kgo_funcs *funcs, u32 id);

@@ -115,6 +115,7 @@ int kgo_handle_close(struct kgo_handle *handle)
 	if (removed) {
 		__xa_erase(&handles->table, index_of(handle->id));
 		WRITE_ONCE(handles->count, handles->count - 1);
+		WRITE_ONCE(handle->closed, true);
 	}
 	xa_unlock(&handles->table);
 	if (!removed)

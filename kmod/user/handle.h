@@ -32,12 +32,13 @@ struct kgo_handles {
 	u64 generation;		/* the table's lock */
 };
 
-/* Constant once installed, but for @refs and the last three. Keeps @object usable. */
+/* Constant once installed, but for @closed and the fields after it. Keeps @object usable. */
 struct kgo_handle {
 	u64 id;
 	const struct kgo_handle_type *type;
 	void *object;
 	struct kgo_handles *handles;
+	bool closed;		/* the table's lock; read by anyone */
 	refcount_t refs;
 	atomic_t has_owner;	/* whoever sets it passes @owned to a group */
 	struct kgo_owned owned;

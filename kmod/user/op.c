@@ -20,6 +20,8 @@ struct kgo_group *kgo_user_group(struct kgo_user *user, u64 id)
 {
 	if (!id)
 		return kgo_group_get(user->root);
+	if (id == KGO_GROUP_SELF && kgo_user_self() == user)
+		return kgo_group_get(kgo_group_self());
 	return kgo_handle_get_object(&user->handles, id, &kgo_group_handle);
 }
 

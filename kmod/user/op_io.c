@@ -61,21 +61,22 @@ long kgo_op_accept(struct kgo_request *req)
 				  kgo_accept(NULL, req->object, req->deadline));
 }
 
-long kgo_op_dial(struct kgo_request *req)
+long kgo_user_dial(struct kgo_user *user, int type, const struct kgo_addr *addr, ktime_t deadline)
 {
-	struct kgo_user *user = req->user;
-	struct kgo_handle *handle;
-	struct kgo_addr addr;
-	int err = get_addr(&addr, req->sqe->addr);
+	struct kgo_handle *handle = kgo_handle_reserve(&user->handles);
 
-	if (err)
-		return err;
-	handle = kgo_handle_reserve(&user->handles);
 	if (IS_ERR(handle))
 		return PTR_ERR(handle);
 	return kgo_handle_install(handle, &kgo_file_handle,
-				  kgo_dial_for(&user->policy.io, NULL, req->sqe->aux, &addr,
-					       req->deadline));
+				  kgo_dial_for(&user->policy.io, NULL, type, addr, deadline));
+}
+
+long kgo_op_dial(struct kgo_request *req)
+{
+	struct kgo_addr addr;
+
+	return get_addr(&addr, req->sqe->addr) ?:
+	       kgo_user_dial(req->user, req->sqe->aux, &addr, req->deadline);
 }
 
 /* Returns the array behind @iter, for kfree(); or an ERR_PTR(). */

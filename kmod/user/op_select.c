@@ -22,6 +22,13 @@ static const struct kgo_handle_type *const case_types[] = {
 	[KGO_ON_WRITABLE] = &kgo_file_handle,
 };
 
+const struct kgo_handle_type *kgo_case_type(u32 kind)
+{
+	if (kind >= ARRAY_SIZE(case_types))
+		return NULL;
+	return case_types[array_index_nospec(kind, ARRAY_SIZE(case_types))];
+}
+
 static int fetch_elem(struct user_case *c)
 {
 	void __user *addr = u64_to_user_ptr(c->abi.addr);
@@ -47,10 +54,8 @@ static int fetch_case(struct kgo_user *user, struct user_case *c,
 
 	if (copy_from_user(&c->abi, from, sizeof(c->abi)))
 		return -EFAULT;
-	if (c->abi.kind >= ARRAY_SIZE(case_types))
-		return -EINVAL;
-	type = case_types[array_index_nospec(c->abi.kind, ARRAY_SIZE(case_types))];
-	if (type != &kgo_chan_handle && (c->abi.addr || c->abi.len))
+	type = kgo_case_type(c->abi.kind);
+	if (!type || (type != &kgo_chan_handle && (c->abi.addr || c->abi.len)))
 		return -EINVAL;
 	if (!c->abi.handle)
 		return 0;
@@ -62,15 +67,13 @@ static int fetch_case(struct kgo_user *user, struct user_case *c,
 	return type == &kgo_chan_handle ? fetch_elem(c) : 0;
 }
 
-static struct kgo_case kernel_case(const struct user_case *c)
+struct kgo_case kgo_case_of(u32 kind, void *object, void *elem)
 {
-	void *object = c->handle ? c->handle->object : NULL;
-
-	switch (c->abi.kind) {
+	switch (kind) {
 	case KGO_ON_SEND:
-		return kgo_case_send_raw(object, c->elem);
+		return kgo_case_send_raw(object, elem);
 	case KGO_ON_RECV:
-		return kgo_case_recv_raw(object, c->elem);
+		return kgo_case_recv_raw(object, elem);
 	case KGO_ON_TIMER:
 		return kgo_case_timer(object);
 	case KGO_ON_CANCELLED:
@@ -108,7 +111,8 @@ static long select_with(struct kgo_request *req, struct user_case *own, struct k
 		ret = fetch_case(req->user, &own[i], &from[i]);
 		if (ret)
 			return ret;
-		cases[i] = kernel_case(&own[i]);
+		cases[i] = kgo_case_of(own[i].abi.kind, own[i].handle ? own[i].handle->object : NULL,
+				       own[i].elem);
 		any_on |= !!own[i].handle;
 	}
 

@@ -16,6 +16,11 @@
 #define KGO_DEADLINE_NONE	0
 #define KGO_DEADLINE_NOW	1
 
+/* Where a goroutine names a group, this is its own. No handle has this number. */
+#define KGO_GROUP_SELF		(1 << 24)
+
+#define KGO_WHY_MAX		256	/* of the reason to refuse a program, with its NUL */
+#define KGO_PAYLOAD_MAX		16384	/* of a hand-over */
 #define KGO_NAME_MAX		64	/* of a function, with its NUL */
 #define KGO_SQ_ENTRIES_MAX	32768
 #define KGO_CQ_ENTRIES_MAX	65536
@@ -130,6 +135,7 @@ struct kgo_sqe {
 /* kgo_cqe.flags */
 #define KGO_CQE_MORE		0x1	/* the goroutine goes on, and will post again */
 #define KGO_CQE_STARTED		0x2	/* for KGO_SQE_NAMED: result is its id */
+#define KGO_CQE_HANDOVER	0x4	/* result is a connection, and value its ticket */
 
 /**
  * struct kgo_cqe - a completion
@@ -249,6 +255,12 @@ struct kgo_server_counters {
 #define KGO_IOC_MAXPROCS	_IO(KGO_IOC_TYPE, 10)	/* struct kgo_maxprocs_args */
 #define KGO_IOC_STATS		_IO(KGO_IOC_TYPE, 11)	/* struct kgo_stats_args */
 #define KGO_IOC_P_STATS		_IO(KGO_IOC_TYPE, 12)	/* struct kgo_p_stats_args */
+#define KGO_IOC_REGISTER	_IO(KGO_IOC_TYPE, 32)	/* struct kgo_register_args */
+#define KGO_IOC_TAKE_OVER	_IO(KGO_IOC_TYPE, 33)	/* struct kgo_take_over_args */
+#define KGO_IOC_HAND_BACK	_IO(KGO_IOC_TYPE, 34)	/* struct kgo_hand_back_args */
+
+/* kgo_setup_args.features */
+#define KGO_FEATURE_BPF		0x1	/* goroutines can be BPF programs */
 
 /* kgo_setup_args.flags */
 #define KGO_SETUP_EVENTFD	0x1	/* signal an eventfd for each completion */
@@ -269,7 +281,7 @@ struct kgo_server_counters {
  * @max_pinned: the most bytes under direct I/O at once
  * @eventfd: for KGO_SETUP_EVENTFD
  * @ops: out: the kernel's KGO_OP_COUNT
- * @features: out: a bit for each optional feature that it has
+ * @features: out: KGO_FEATURE_*
  */
 struct kgo_setup_args {
 	__u32 size;
@@ -455,6 +467,64 @@ struct kgo_p_stats_args {
 	__u32 flags;
 	__u32 reserved;
 	struct kgo_counters counters;
+};
+
+/* kgo_register_args.flags */
+#define KGO_REGISTER_CHECK_ONLY	0x1	/* only see whether the program would be admitted */
+
+/**
+ * struct kgo_register_args - make a BPF program the function of some name
+ * @size: of this struct
+ * @flags: KGO_REGISTER_*
+ * @fd: the program, of type BPF_PROG_TYPE_SYSCALL
+ * @func: out: its number in this runtime, which a name keeps
+ * @why: if not zero, a pointer to KGO_WHY_MAX bytes. On failure they get a string
+ *	that explains it, which may be empty.
+ * @name: ended by a NUL
+ */
+struct kgo_register_args {
+	__u32 size;
+	__u32 flags;
+	__s32 fd;
+	__u32 func;
+	__aligned_u64 why;
+	char name[KGO_NAME_MAX];
+};
+
+/**
+ * struct kgo_take_over_args - fetch the bytes that came with a connection
+ * @size: of this struct
+ * @reserved: 0
+ * @ticket: from KGO_CQE_HANDOVER
+ * @payload: a pointer to room for what the goroutine has to say
+ * @unread: a pointer to room for what it had received, and not yet read
+ * @payload_len: in: the room at @payload; out: the whole length, even if that is more
+ * @unread_len: the same for @unread
+ */
+struct kgo_take_over_args {
+	__u32 size;
+	__u32 reserved;
+	__aligned_u64 ticket;
+	__u64 payload;
+	__u64 unread;
+	__u32 payload_len;
+	__u32 unread_len;
+};
+
+/**
+ * struct kgo_hand_back_args - give a connection back to its goroutine, and close the ticket
+ * @size: of this struct
+ * @unread_len: at most the size of the goroutine's buffer
+ * @ticket: from KGO_CQE_HANDOVER
+ * @unread: a pointer to what the goroutine is to read next, ahead of the socket
+ * @result: what its kgo_hand_over() returns
+ */
+struct kgo_hand_back_args {
+	__u32 size;
+	__u32 unread_len;
+	__aligned_u64 ticket;
+	__u64 unread;
+	__s64 result;
 };
 
 #endif /* _UAPI_LINUX_KGO_H */
