@@ -2,6 +2,7 @@
 /* Starting and stopping the layers. */
 #include <linux/module.h>
 
+#include "bpf/bpf.h"
 #include "debug/debug.h"
 #include "io/file.h"
 #include "sched/g.h"
@@ -9,7 +10,8 @@
 
 static int __init kgo_init(void)
 {
-	int err = kgo_io_init();
+	const struct kgo_user_extension *bpf = kgo_bpf_init();
+	int err = PTR_ERR_OR_ZERO(bpf) ?: kgo_io_init();
 
 	if (err)
 		return err;
@@ -19,7 +21,7 @@ static int __init kgo_init(void)
 	err = kgo_debug_init();
 	if (err)
 		goto exit_sched;
-	err = kgo_device_init(NULL);
+	err = kgo_device_init(bpf);
 	if (!err)
 		return 0;
 

@@ -46,3 +46,6 @@ KGO_CHECK_SIZE(kgo_lookup_args, 72);
 KGO_CHECK_SIZE(kgo_maxprocs_args, 16);
 KGO_CHECK_SIZE(kgo_stats_args, 136);
 KGO_CHECK_SIZE(kgo_p_stats_args, 96);
+KGO_CHECK_SIZE(kgo_register_args, 88);
+KGO_CHECK_SIZE(kgo_take_over_args, 40);
+KGO_CHECK_SIZE(kgo_hand_back_args, 32);

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Locks for BPF goroutines. Nothing makes a program unlock what it locked, so the
+ * goroutine keeps a list, and releases what is left on it when the program returns.
+ *
+ * There is no condition variable, because its wait takes the mutex back even when
+ * cancelled, and two programs could deadlock there for good.
+ */
+#include <linux/slab.h>
+
+#include "bpf/run.h"
+#include "sched/safepoint.h"
+#include "sync/waitlist.h"
+
+union lock {
+	struct kgo_mutex mutex;
+	struct kgo_rwmutex rw;
+	struct kgo_sem sem;
+};
+
+/* A lock lives as long as its handle, to which every holder and waiter has a reference. */
+static void lock_get(void *lock)
+{
+}
+
+static void lock_put(void *lock)
+{
+	kfree(lock);
+}
+
+static void close_mutex(void *lock)
+{
+	kgo_waitlist_close(&((union lock *)lock)->mutex.list);
+}
+
+static void close_rwmutex(void *lock)
+{
+	kgo_waitlist_close(&((union lock *)lock)->rw.sem.list);
+}
+
+static void close_sem(void *lock)
+{
+	kgo_waitlist_close(&((union lock *)lock)->sem.list);
+}
+
+static const struct kgo_handle_type mutex_handle = { lock_get, lock_put, close_mutex };
+static const struct kgo_handle_type rwmutex_handle = { lock_get, lock_put, close_rwmutex };
+static const struct kgo_handle_type sem_handle = { lock_get, lock_put, close_sem };
+
+static const struct kgo_handle_type *type_of(enum kgo_bpf_lock_kind kind)
+{
+	if (kind == KGO_LOCK_MUTEX)
+		return &mutex_handle;
+	return kind == KGO_LOCK_SEM ? &sem_handle : &rwmutex_handle;
+}
+
+static union lock *make_lock(enum kgo_bpf_lock_kind kind, unsigned int units)
+{
+	union lock *lock = kmalloc(sizeof(*lock), GFP_KERNEL_ACCOUNT);
+
+	if (!lock)
+		return ERR_PTR(-ENOMEM);
+	if (kind == KGO_LOCK_MUTEX)
+		kgo_mutex_init(&lock->mutex);
+	else if (kind == KGO_LOCK_SEM)
+		kgo_sem_init(&lock->sem, units);
+	else
+		kgo_rwmutex_init(&lock->rw);
+	return lock;
+}
+
+static int try_take(union lock *lock, enum kgo_bpf_lock_kind kind, unsigned int units)
+{
+	switch (kind) {
+	case KGO_LOCK_MUTEX:
+		return kgo_mutex_try_lock(&lock->mutex);
+	case KGO_LOCK_WRITE:
+		return kgo_rwmutex_try_lock(&lock->rw);
+	case KGO_LOCK_READ:
+		return kgo_rwmutex_try_read_lock(&lock->rw);
+	default:
+		return kgo_sem_try_acquire(&lock->sem, units);
+	}
+}
+
+static int take(union lock *lock, enum kgo_bpf_lock_kind kind, unsigned int units,
+		ktime_t deadline)
+{
+	switch (kind) {
+	case KGO_LOCK_MUTEX:
+		return kgo_mutex_lock(&lock->mutex, deadline);
+	case KGO_LOCK_WRITE:
+		return kgo_rwmutex_lock(&lock->rw, deadline);
+	case KGO_LOCK_READ:
+		return kgo_rwmutex_read_lock(&lock->rw, deadline);
+	default:
+		return kgo_sem_acquire(&lock->sem, units, deadline);
+	}
+}
+
+static void release_held(struct kgo_bpf_extras *extras, unsigned int index)
+{
+	struct kgo_handle *handle = extras->held[index];
+	union lock *lock = handle->object;
+
+	if (extras->held_as[index] == KGO_LOCK_MUTEX)
+		kgo_mutex_unlock(&lock->mutex);
+	else if (extras->held_as[index] == KGO_LOCK_WRITE)
+		kgo_rwmutex_unlock(&lock->rw);
+	else
+		kgo_rwmutex_read_unlock(&lock->rw);
+	kgo_handle_put(handle);
+
+	extras->nr_held--;
+	extras->held[index] = extras->held[extras->nr_held];
+	extras->held_as[index] = extras->held_as[extras->nr_held];
+}
+
+void kgo_bpf_locks_end(struct kgo_bpf_extras *extras)
+{
+	while (extras->nr_held)
+		release_held(extras, extras->nr_held - 1);
+}
+
+static int check_args(const struct kgo_bpf_run *run, u32 kind, u64 units)
+{
+	if (!run)
+		return -EPERM;
+	if (kind > KGO_LOCK_SEM)
+		return -EINVAL;
+	return units > KGO_SEM_MAX ? -E2BIG : 0;
+}
+
+__bpf_kfunc_start_defs();
+
+__bpf_kfunc long kgo_bpf_lock_make(u32 kind, u64 units)
+{
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	int err = check_args(run, kind, units);
+	struct kgo_handle *handle;
+
+	if (err)
+		return err;
+	handle = kgo_handle_reserve(&run->body->user->handles);
+	return PTR_ERR_OR_ZERO(handle) ?:
+	       kgo_handle_install(handle, type_of(kind), make_lock(kind, units));
+}
+
+__bpf_kfunc int kgo_bpf_lock(u64 lock, u32 kind, u64 units, u32 nowait, s64 deadline)
+{
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	int err = check_args(run, kind, units);
+	struct kgo_bpf_extras *extras = NULL;
+	struct kgo_handle *handle;
+
+	if (err)
+		return err;
+	handle = kgo_bpf_handle(run, lock, type_of(kind));
+	if (IS_ERR(handle))
+		return PTR_ERR(handle);
+	/* A semaphore's units belong to nobody. */
+	if (kind != KGO_LOCK_SEM) {
+		extras = run->extras ?: kgo_bpf_extras(run);
+		if (!extras || extras->nr_held == KGO_BPF_HELD_MAX)
+			return extras ? -ENOLCK : -ENOMEM;
+	}
+
+	err = nowait || kgo_g_is_quiet() ? try_take(handle->object, kind, units) : -EAGAIN;
+	if (err && !nowait)
+		err = kgo_bpf_may_park(run, take(handle->object, kind, units, deadline));
+	if (!err && extras) {
+		extras->held_as[extras->nr_held] = kind;
+		extras->held[extras->nr_held++] = kgo_handle_hold(handle);
+	}
+	return err;
+}
+
+__bpf_kfunc int kgo_bpf_unlock(u64 lock, u32 kind, u64 units)
+{
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	struct kgo_bpf_extras *extras;
+	struct kgo_handle *handle;
+
+	if (kind == KGO_LOCK_SEM) {
+		handle = kgo_bpf_handle(run, lock, &sem_handle);
+		if (IS_ERR(handle))
+			return PTR_ERR(handle);
+		return units > KGO_SEM_MAX ? -EOVERFLOW :
+		       kgo_sem_release(&((union lock *)handle->object)->sem, units);
+	}
+
+	extras = run ? run->extras : NULL;
+	for (unsigned int i = extras ? extras->nr_held : 0; i--;) {
+		if (extras->held[i]->id == lock && extras->held_as[i] == kind) {
+			release_held(extras, i);
+			return 0;
+		}
+	}
+	return -EPERM;
+}
+
+__bpf_kfunc_end_defs();

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Starting a program for the process, and clearing up after any. */
+#include <linux/slab.h>
+
+#include "bpf/memory.h"
+
+struct kgo_bpf_extras *kgo_bpf_extras(struct kgo_bpf_run *run)
+{
+	if (!run->extras) {
+		run->extras = kzalloc(sizeof(*run->extras), GFP_KERNEL_ACCOUNT);
+		run->untidy = true;
+	}
+	return run->extras;
+}
+
+struct kgo_handle *kgo_bpf_handle_slow(struct kgo_bpf_run *run, u64 id,
+				       const struct kgo_handle_type *type)
+{
+	struct kgo_handle *handle, **slot;
+
+	if (!run)
+		return ERR_PTR(-EPERM);
+	handle = kgo_handle_get(&run->body->user->handles, id, type);
+	if (IS_ERR(handle))
+		return handle;
+
+	slot = &run->cached[id % KGO_BPF_CACHED];
+	if (*slot)
+		kgo_handle_put(*slot);
+	*slot = handle;
+	run->untidy = true;
+	return handle;
+}
+
+static void close_and_put(struct kgo_handle *handle)
+{
+	kgo_handle_close(handle);
+	kgo_handle_put(handle);
+}
+
+/* Locks go first, since flushing a buffer may wait for a peer. */
+static noinline void free_extras(struct kgo_bpf_extras *extras)
+{
+	kgo_bpf_locks_end(extras);
+	if (extras->select)
+		kgo_bpf_select_end(extras->select);
+	for (int i = 0; i < KGO_BPF_BLOCKS_MAX; i++) {
+		if (extras->blocks[i].is_buf)
+			kgo_bpf_buf_end(&extras->blocks[i]);
+		else if (extras->blocks[i].data)
+			kgo_bpf_block_free(&extras->blocks[i]);
+	}
+	if (extras->name)
+		close_and_put(extras->name);
+	kfree(extras);
+}
+
+/* May park. */
+void kgo_bpf_tidy(struct kgo_bpf_run *run)
+{
+	for (int i = 0; i < KGO_BPF_CACHED; i++)
+		if (run->cached[i])
+			kgo_handle_put(run->cached[i]);
+	if (run->extras)
+		free_extras(run->extras);
+}
+
+/* A program names everything by handle, so a server's connection gets one while it runs. */
+long kgo_bpf_call(struct kgo_body *body, struct kgo_args *args)
+{
+	struct kgo_bpf_run run = {
+		.args = {
+			.arg = args->arg,
+			.arg2 = (unsigned long)args->addr,
+			.handle = args->handle,
+			.deadline = args->deadline,
+		},
+		.body = container_of(body, struct kgo_bpf_body, body),
+		.user_data = args->user_data,
+	};
+	struct kgo_handle *conn = NULL;
+	long result;
+
+	if (args->conn) {
+		conn = kgo_handle_reserve(&run.body->user->handles);
+		if (IS_ERR(conn))
+			return PTR_ERR(conn);
+		run.args.conn = kgo_handle_install(kgo_handle_hold(conn), &kgo_file_handle,
+						   args->conn);
+	}
+	result = kgo_bpf_execute(kgo_current_g(), &run);
+	if (conn)
+		close_and_put(conn);
+	args->value = run.args.value;
+	return result;
+}

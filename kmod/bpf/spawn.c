@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One BPF goroutine spawning another. The verifier checks no function pointer that
+ * is passed to a module, so a program gives the name that it is registered under.
+ */
+#include <linux/slab.h>
+
+#include "bpf/memory.h"
+#include "user/op.h"
+
+/* A name that has been looked up. The verifier vouches that it never changes. */
+struct link {
+	struct llist_node node;
+	const char *name;
+	struct kgo_func *func;
+};
+
+/* A new goroutine's argument. */
+struct start {
+	struct kgo_func *func;
+	u64 user_data;
+	u64 arg;
+	u64 arg2;
+	s64 handle;
+};
+
+static const struct kgo_spawn_opts opts = { .compact = true, .arg_size = sizeof(struct start) };
+
+static long run_spawned(void *arg)
+{
+	const struct start *start = arg;
+	struct kgo_body *body = kgo_func_get_body(start->func);
+	struct kgo_bpf_run run = {
+		.args = {
+			.arg = start->arg,
+			.arg2 = start->arg2,
+			.handle = start->handle,
+			.deadline = KGO_FOREVER,
+		},
+		.body = container_of(body, struct kgo_bpf_body, body),
+		.user_data = start->user_data,
+	};
+	long result = kgo_bpf_execute(container_of(arg, struct kgo_g, local), &run);
+
+	kgo_body_put(&run.body->body);
+	return result;
+}
+
+/* A name that the process has registered stays one of its own, so every later body is BPF. */
+static noinline struct kgo_func *add_link(struct kgo_bpf_run *run, const char *name)
+{
+	int err = kgo_bpf_charge(run, KGO_FUNCS_MAX);
+	struct kgo_func *func;
+	struct link *link;
+
+	if (err)
+		return ERR_PTR(err);
+	func = kgo_func_find_own(&run->body->user->funcs, name);
+	if (!func)
+		return ERR_PTR(-ENOENT);
+
+	link = kmalloc(sizeof(*link), GFP_KERNEL_ACCOUNT);
+	if (!link)
+		return ERR_PTR(-ENOMEM);
+	link->name = name;
+	link->func = func;
+	llist_add(&link->node, &run->body->links);
+	return func;
+}
+
+static __always_inline struct kgo_func *find_func(struct kgo_bpf_run *run, const char *name)
+{
+	/* Pairs with the cmpxchg in llist_add(). */
+	struct llist_node *first = smp_load_acquire(&run->body->links.first);
+	struct link *link;
+
+	llist_for_each_entry(link, first, node)
+		if (link->name == name)
+			return link->func;
+	return add_link(run, name);
+}
+
+void kgo_bpf_links_free(struct kgo_bpf_body *body)
+{
+	struct link *link, *next;
+
+	llist_for_each_entry_safe(link, next, body->links.first, node)
+		kfree(link);
+}
+
+/* With no new reference: see kgo_bpf_handle(). */
+static __always_inline struct kgo_group *find_group(struct kgo_bpf_run *run, u64 id)
+{
+	struct kgo_handle *handle;
+
+	if (id == KGO_GROUP_SELF)
+		return kgo_current_g()->group;
+	if (!id)
+		return run->body->user->root;
+	handle = kgo_bpf_handle(run, id, &kgo_group_handle);
+	return IS_ERR(handle) ? ERR_CAST(handle) : handle->object;
+}
+
+/* Fill in the rest of @start, and return the group. */
+static __always_inline struct kgo_group *prepare(struct kgo_bpf_run *run, struct start *start,
+						 u64 group, const char *name)
+{
+	if (!run)
+		return ERR_PTR(-EPERM);
+	start->user_data = run->user_data;
+	start->func = find_func(run, name);
+	return IS_ERR(start->func) ? ERR_CAST(start->func) : find_group(run, group);
+}
+
+__bpf_kfunc_start_defs();
+
+__bpf_kfunc int kgo_bpf_spawn(u64 group, const char *name__str, u64 arg, u64 arg2, s64 handle)
+{
+	struct start start = { .arg = arg, .arg2 = arg2, .handle = handle };
+	struct kgo_group *in = prepare(kgo_bpf_self(), &start, group, name__str);
+
+	return IS_ERR(in) ? PTR_ERR(in) : kgo_spawn_with(in, run_spawned, &start, &opts);
+}
+
+__bpf_kfunc int kgo_bpf_spawn_wait(u64 group, const char *name__str, struct kgo_bpf_args *args,
+				   s64 deadline)
+{
+	struct start start = { .arg = args->arg, .arg2 = args->arg2, .handle = args->handle };
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	struct kgo_group *in = prepare(run, &start, group, name__str);
+
+	if (IS_ERR(in))
+		return PTR_ERR(in);
+	return kgo_bpf_may_park(run, kgo_spawn_wait(in, run_spawned, &start, &opts, deadline));
+}
+
+__bpf_kfunc_end_defs();
