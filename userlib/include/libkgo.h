@@ -94,8 +94,32 @@ int kgo_export(struct kgo *kgo, int64_t file);
  */
 int kgo_allow_dial(struct kgo *kgo, int type, const struct kgo_sockaddr *to);
 
-/* The number of a function: "echo", "proxy", or one that a module exports. */
+/* The number of a function: "echo", "proxy", one that a module exports, or a BPF one. */
 int kgo_lookup(struct kgo *kgo, const char *name);
+
+/*
+ * Make a loaded BPF program the function @name, and return its number. Goroutines
+ * that have started finish on the code that the name had before. With no @name this
+ * only checks the program. Unless it is NULL, @why has KGO_WHY_MAX bytes, and gets
+ * the reason for a failure. <libkgo_bpf.h> does this for a whole libbpf object.
+ */
+int kgo_register(struct kgo *kgo, const char *name, int program_fd, char *why);
+
+/* A connection that a goroutine has handed to the process, and waits to get back. */
+struct kgo_handover {
+	int64_t conn;
+	int64_t ticket;		/* closing this tells the goroutine that it will not come back */
+	void *payload;		/* from the goroutine; a NUL follows it */
+	size_t payload_len;
+	char *unread;		/* received, and not yet read; to consume some, move past them */
+	size_t unread_len;
+};
+
+/* Fetch what goes with a completion that has KGO_CQE_HANDOVER. Release it with free(). */
+int kgo_take_over(struct kgo *kgo, const struct kgo_cqe *cqe, struct kgo_handover **handover);
+
+/* Let the goroutine go on with @result, and read what is now @handover->unread first. */
+int kgo_hand_back(struct kgo *kgo, const struct kgo_handover *handover, int64_t result);
 
 /* Returns how many Ps were active before. 0 asks for one on each CPU. */
 int kgo_set_maxprocs(struct kgo *kgo, unsigned int maxprocs);
