@@ -7,7 +7,18 @@ user-cflags = -Wall -Wextra -D_GNU_SOURCE -Iuserlib/include -Iuapi -MMD -MP $(CP
 
 lib-sources := $(wildcard userlib/lib/*.c)
 common-objects := $(patsubst %.c,$(build)/obj/%.o,$(wildcard userlib/examples/common/*.c))
-examples := $(patsubst userlib/examples/%.c,$(build)/bin/%,$(wildcard userlib/examples/kgo-*.c))
+example-sources := $(filter-out %.bpf.c,$(wildcard userlib/examples/kgo-*.c))
+bpf-examples := $(patsubst %.bpf.c,%,$(wildcard userlib/examples/kgo-*.bpf.c))
+
+include userlib/kgo.mk
+
+ifeq ($(shell command -v $(CLANG) >/dev/null && test -x $(BPFTOOL) && \
+	test -e /usr/include/bpf/libbpf.h && echo y),)
+  $(info kgo: leaving out $(notdir $(bpf-examples)), which need clang, bpftool and libbpf)
+  example-sources := $(filter-out $(bpf-examples:=.c),$(example-sources))
+endif
+
+examples := $(example-sources:userlib/examples/%.c=$(build)/bin/%)
 
 programs: $(build)/lib/libkgo.a $(examples)
 	@:
@@ -16,6 +27,20 @@ $(build)/obj/%.o: %.c
 	$(call msg,CC)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(user-cflags) -c -o $@ $<
+
+$(build)/obj/%.bpf.o: %.bpf.c
+	$(call msg,BPF)
+	@mkdir -p $(@D)
+	$(Q)$(kgo-compile-bpf)
+
+.PRECIOUS: $(build)/obj/%.bpf.o
+$(build)/obj/%.skel.h: $(build)/obj/%.bpf.o
+	$(call msg,SKEL)
+	$(Q)$(kgo-make-skeleton)
+
+$(bpf-examples:%=$(build)/obj/%.o): $(build)/obj/%.o: $(build)/obj/%.skel.h
+$(bpf-examples:%=$(build)/obj/%.o): user-cflags += -I$(@D)
+$(bpf-examples:userlib/examples/%=$(build)/bin/%): LDLIBS += $(KGO_LDLIBS)
 
 # The selftests check the ABI from a 32-bit program.
 $(build)/obj32/%.o: %.c

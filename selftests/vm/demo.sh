@@ -23,6 +23,24 @@ show_echo()
 	wait $server || true
 }
 
+show_httpd()
+{
+	local address=127.0.0.1:8080 server
+
+	heading "kgo-httpd answers curl and wrk, from goroutines in C that run as BPF"
+	kgo-httpd --listen $address &
+	server=$!
+	until curl -si http://$address/; do
+		# It has said why, if this kernel has no BPF goroutines.
+		kill -0 $server 2>/dev/null || return 0
+		sleep 0.1
+	done
+	printf '\n\n'
+	wrk -t 1 -c 64 -d 3 --timeout 30 http://$address/
+	kill $server
+	wait $server || true
+}
+
 show_million()
 {
 	heading "A process spawns a million goroutines, and the Ps share them"
@@ -35,5 +53,6 @@ if [[ ${1-} != --in-guest ]]; then
 fi
 
 PATH=$top/build/bin:$PATH
+show_httpd
 show_echo
 show_million

@@ -12,7 +12,8 @@
 
 #include "example.h"
 
-#define SECONDS_MAX 1e9
+#define SECONDS_MAX	1e9
+#define COUNT_MAX	1000000000
 
 int64_t check(int64_t result, const char *what)
 {
@@ -148,4 +149,14 @@ uint64_t parse_seconds(const char *option, const char *text)
 	if (end == text || *end || !(seconds >= 0 && seconds <= SECONDS_MAX))
 		errx(2, "%s: expected a number of seconds, not '%s'", option, text);
 	return seconds * NSEC_PER_SEC;
+}
+
+uint32_t parse_count(const char *option, const char *text)
+{
+	char *end;
+	long long count = strtoll(text, &end, 10);
+
+	if (*end || count < 1 || count > COUNT_MAX)
+		errx(2, "%s: expected a number from 1 to %d, not '%s'", option, COUNT_MAX, text);
+	return count;
 }

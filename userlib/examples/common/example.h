@@ -27,4 +27,7 @@ size_t resolve(const char *host_port, struct kgo_sockaddr *addrs, size_t max);
 /* The value of an option that is a number of seconds, in nanoseconds. */
 uint64_t parse_seconds(const char *option, const char *text);
 
+/* The value of an option that is a positive whole number. */
+uint32_t parse_count(const char *option, const char *text);
+
 #endif /* KGO_EXAMPLE_H */
