@@ -13,7 +13,7 @@ set -eu -o pipefail
 export UNIT=$1
 rounds=$2
 release=$(uname -r)
-drivers=("$bench/kernel.sh" bench-user "$bench/server.sh" bench-go)
+drivers=("$bench/kernel.sh" bench-user bench-bpf "$bench/server.sh" bench-go)
 declare -A rows		# by case: lines of "IMPL DRIVER"
 loaded=()
 

@@ -13,8 +13,9 @@ port=7878
 cgroup=/sys/fs/cgroup/kgo-bench
 
 if (($# == 0)); then
+	bpf_rows=$(bench-bpf)
 	table servers | while read -r name impl _; do
-		echo "$name $impl"
+		[[ $impl == kgo-bpf && ! $bpf_rows ]] || echo "$name $impl"
 	done
 	exit
 fi
