@@ -7,7 +7,7 @@ OUTPUT := $(BUILD)/selftests
 
 TEST_GEN_PROGS := $(basename $(wildcard *_test.c *_test32.c))
 TEST_PROGS := $(wildcard *_test.sh)
-TEST_GEN_FILES := io_fds ktap_helpers.sh
+TEST_GEN_FILES := io_fds ktap_helpers.sh tutorial/hello $(patsubst %.c,%.o,$(wildcard bpf/*.bpf.c))
 
 # Our ABI header stands in for the kernel's installed ones.
 KHDR_INCLUDES := -I$(CURDIR)/../uapi
@@ -15,6 +15,7 @@ CFLAGS += -O2 -g -Wall -pthread $(KHDR_INCLUDES) -I$(CURDIR)/../userlib/include 
 
 OVERRIDE_TARGETS := 1
 include $(ksft)/lib.mk
+include $(CURDIR)/../userlib/kgo.mk
 
 common := $(patsubst %.c,%.o,$(wildcard common/*.c))
 
@@ -39,10 +40,25 @@ $(OUTPUT)/%_test: $(addprefix $(OUTPUT)/obj/,%_test.o $(common)) $(BUILD)/lib/li
 $(OUTPUT)/%_test32: $(addprefix $(OUTPUT)/obj32/,%_test32.o $(common)) $(BUILD)/lib32/libkgo.a
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -m32 -o $@ $^ $(LDLIBS)
 
+$(filter $(OUTPUT)/bpf_%,$(TEST_GEN_PROGS)): LDLIBS += $(KGO_LDLIBS)
+
+$(OUTPUT)/bpf/%.bpf.o: bpf/%.bpf.c
+	$(call msg,BPF,,$@)
+	@mkdir -p $(@D)
+	$(Q)$(kgo-compile-bpf)
+
+# As a reader would: the page's named blocks become files in an empty folder.
+$(OUTPUT)/tutorial/hello: ../Documentation/bpf-tutorial.rst bpf/listings.awk ../userlib/kgo.mk \
+		$(BUILD)/lib/libkgo.a $(shell find ../userlib/include ../uapi -name '*.h')
+	$(call msg,MAKE,,$@)
+	$(Q)rm -rf $(@D) && mkdir -p $(@D) && awk -v dir=$(@D) -f bpf/listings.awk $<
+	$(Q)env -u MAKEFLAGS $(MAKE) -s -C $(@D) KGO=$(CURDIR)/.. KGO_LIB=$(BUILD)/lib/libkgo.a \
+		CFLAGS='-O2 -Wall -Werror' BPF_CFLAGS=-Werror
+
 $(OUTPUT)/io_fds: $(OUTPUT)/obj/io_fds.o
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(OUTPUT)/ktap_helpers.sh: $(ksft)/kselftest/ktap_helpers.sh
 	$(Q)install -Dm644 $< $@
 
--include $(wildcard $(OUTPUT)/obj*/*.d $(OUTPUT)/obj*/common/*.d)
+-include $(wildcard $(OUTPUT)/obj*/*.d $(OUTPUT)/obj*/common/*.d $(OUTPUT)/bpf/*.d)

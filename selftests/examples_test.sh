@@ -3,46 +3,9 @@
 #
 # kgo-echo and kgo-proxy, as people use them.
 
-# shellcheck source=/dev/null
-. "$KGO_KTAP"
+. common/servers.sh
 
-PATH=$KGO_BIN:$PATH
-tmp=$(mktemp -d)
-trap 'rm -rf "$tmp"' EXIT
 head -c 2M /dev/urandom >"$tmp/data"
-
-# Usage: start NAME COMMAND...
-# Sets pid, and port once the server has said where it listens.
-start()
-{
-	local log=$tmp/$1.log
-
-	: >"$log"
-	"${@:2}" 2>"$log" &
-	pid=$!
-	until [[ $(<"$log") =~ listening\ on\ .*:([0-9]+) ]]; do
-		kill -0 $pid 2>/dev/null || { cat "$log"; return 1; }
-		sleep 0.05
-	done
-	port=${BASH_REMATCH[1]}
-}
-
-stop_all()
-{
-	local job
-
-	for job in $(jobs -p); do
-		kill -KILL "$job"
-		wait "$job"
-	done 2>/dev/null
-}
-
-# Usage: connect [HOST]
-# Sets fd.
-connect()
-{
-	exec {fd}<>"/dev/tcp/${1-127.0.0.1}/$port"
-}
 
 answers()
 {
@@ -51,27 +14,11 @@ answers()
 	echo hello >&"$fd" && read -r -t 60 -u "$fd" reply && [[ $reply == hello ]]
 }
 
-# Not a timeout, for which read's status is above 128.
-is_closed()
-{
-	read -r -t 60 -u "$fd" _ 2>/dev/null
-	(($? == 1))
-}
-
 # socat half-closes at the end of its input, and waits for the server to close.
 returns_bulk()
 {
 	# shellcheck disable=SC2094 # both only read it
 	socat -t 60 - tcp:127.0.0.1:"$port" <"$tmp/data" | cmp - "$tmp/data"
-}
-
-# Usage: fails_with STATUS TEXT COMMAND...
-fails_with()
-{
-	local output
-
-	output=$("${@:3}" 2>&1)
-	[[ $? == "$1" && $output == *"$2"* ]] || { echo "# $output"; false; }
 }
 
 start_echo()
@@ -187,11 +134,4 @@ test_a_missing_module_is_explained()
 	insmod "$KGO_MODULES/kgo.ko" && return $status
 }
 
-mapfile -t tests < <(compgen -A function test_)
-ktap_print_header
-ktap_set_plan ${#tests[@]}
-for name in "${tests[@]}"; do
-	ktap_test_result "${name#test_}" "$name"
-	stop_all
-done
-ktap_finished
+run_tests
