@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Admission, of the programs in bpf/admit.bpf.c and of a few made here. */
+#include <bpf/btf.h>
 #include <sys/mman.h>
 
 #include "bpf/objects.h"
@@ -14,12 +15,13 @@
  * their arguments without something else that is refused, or at all.
  */
 static const char unreachable[] =
-	" tail_call perf_event_read current_task_under_cgroup"	/* maps that cannot sleep */
-	" per_cpu_ptr this_cpu_ptr d_path sock_from_file get_socket_cookie"	/* kernel pointers */
+	/* These need maps that a sleepable program cannot have, */
+	" tail_call perf_event_read perf_event_output get_stackid current_task_under_cgroup"
+	/* and these kernel pointers, or another type of program. */
+	" per_cpu_ptr this_cpu_ptr d_path sock_from_file get_socket_cookie"
 	" skb_output xdp_output xdp_get_buff_len sk_storage_get sk_storage_delete"
 	" skc_to_tcp_sock skc_to_tcp6_sock skc_to_tcp_timewait_sock skc_to_tcp_request_sock"
-	" skc_to_udp6_sock skc_to_unix_sock skc_to_mptcp_sock"
-	" get_func_ip ";					/* not for this type */
+	" skc_to_udp6_sock skc_to_unix_sock skc_to_mptcp_sock get_func_ip ";
 
 static struct kgo *kgo;
 
@@ -116,6 +118,14 @@ static bool only_syscall_programs_are_taken(void)
 	       is_judged(-1, -EBADF, "");
 }
 
+/* A kptr must point to a complete struct, but for one of those clang 14 drops its tag. */
+static void complete_struct(struct btf *btf, const char *name)
+{
+	int id = must(btf__find_by_name_kind(btf, name, BTF_KIND_FWD));
+
+	((struct btf_type *)btf__type_by_id(btf, id))->info = BTF_KIND_STRUCT << 24;
+}
+
 int main(void)
 {
 	struct bpf_object *object = open_object("admit");
@@ -126,6 +136,7 @@ int main(void)
 	if (!kernel_has_bpf())
 		ksft_exit_skip("the kernel cannot run BPF goroutines\n");
 	kgo = open_default();
+	complete_struct(bpf_object__btf(object), "cgroup");
 	must(bpf_object__load(object));
 	bpf_object__for_each_program(program, object)
 		cases++;

@@ -111,6 +111,7 @@ for source in "${sources[@]}"; do
 
 	run_program "$source"
 	status=$?
+	vm/await-unused.sh
 	problems=$(
 		((status == 0 || status == 4)) || echo "exit status $status"
 		check_plan

@@ -172,9 +172,11 @@ static noinline int refuse_call(struct kgo_bpf_verdict *verdict, const char *kin
 	const char *why = unlisted;
 
 	snprintf(name, sizeof(name), "%ps", callee);
-	/* The verifier has put the map's own function in its place. */
+	/* For these the verifier has put in what the helper would call. */
 	if (str_has_prefix(name, "bpf_for_each_"))
 		strscpy(name, "bpf_for_each_map_elem", sizeof(name));
+	if (strstr(name, "_snapshot_") || !strcmp(name, "__static_call_return0"))
+		strscpy(name, "bpf_get_branch_snapshot", sizeof(name));
 	for (size_t i = 0; i < ARRAY_SIZE(reasons) && why == unlisted; i++)
 		if (strstr(name, reasons[i].part))
 			why = reasons[i].why;

@@ -20,7 +20,10 @@ loaded=()
 clean_up()
 {
 	rm -r "$bin"
-	((${#loaded[@]} == 0)) || rmmod "${loaded[@]}"
+	for module in "${loaded[@]}"; do
+		"$vm/await-unused.sh"
+		rmmod "$module"
+	done
 }
 
 describe_machine()

@@ -50,10 +50,6 @@ struct task_struct {
 	int pid;
 } __attribute__((preserve_access_index));
 
-struct cgroup___complete {
-	int level;
-};
-
 struct bpf_wq {
 	__u64 opaque[2];
 } __attribute__((aligned(8)));
@@ -65,7 +61,6 @@ struct bpf_iter_num {
 struct locked { struct bpf_spin_lock lock; };
 struct timed { struct bpf_timer timer; };
 struct queued { struct bpf_wq work; };
-/* clang 14 drops the tag if the type is complete. */
 struct pointing { struct cgroup __attribute__((btf_type_tag("kptr"))) *group; };
 
 MAP(array, BPF_MAP_TYPE_ARRAY, int, long, 2, 0);
@@ -219,7 +214,8 @@ DENY(trace_printk, "", 1)
 DENY(trace_vprintk, "", 1, NULL, 0)
 DENY(snprintf, data, 8, "", NULL, 0)
 DENY(snprintf_btf, data, 8, &btf_ptr, sizeof(btf_ptr), 0)
-PROGRAM(deny_get_branch_snapshot__branch_s, bpf_get_branch_snapshot(data, 24, 0))
+DENY(get_branch_snapshot, data, 24, 0)
+DENY(get_stack, args, data, 8, 0)
 
 /* Those for one CPU */
 DENY(get_smp_processor_id)
@@ -270,7 +266,7 @@ int bpf_iter_num_new(struct bpf_iter_num *it, int start, int end) __ksym;
 void bpf_iter_num_destroy(struct bpf_iter_num *it) __ksym;
 struct task_struct *bpf_task_from_pid(int pid) __ksym;
 void bpf_task_release(struct task_struct *task) __ksym;
-void bpf_cgroup_release(struct cgroup___complete *group) __ksym;
+void bpf_cgroup_release(struct cgroup *group) __ksym;
 void *bpf_rdonly_cast(const void *object, __u32 btf_id) __ksym;
 
 static __always_inline void release(struct task_struct *task)
@@ -282,7 +278,7 @@ static __always_inline void release(struct task_struct *task)
 static __always_inline void drop(struct cgroup *group)
 {
 	if (group)
-		bpf_cgroup_release((void *)group);
+		bpf_cgroup_release(group);
 }
 
 static __always_inline struct task_struct *as_task(__u64 address)

@@ -18,7 +18,8 @@ unload_modules()
 {
 	grep '(.*O.*)$' /proc/modules | while read -r module _; do
 		log "$module text at $(cat "/sys/module/$module/sections/.text" 2>/dev/null)"
-		rmmod "$module" || exit
+		# A BPF program holds kgo for a grace period after its last use.
+		rmmod "$module" 2>/dev/null || { sleep 5 && rmmod "$module"; } || exit
 	done
 }
 

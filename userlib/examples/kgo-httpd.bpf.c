@@ -176,15 +176,16 @@ static long finish_request(kgo_buf buf, struct request *req)
 /* A client may run up to a second ahead of its rate. */
 static bool within_rate(const struct kgo_ip *client)
 {
-	__u64 now = kgo_now(), *used;
+	__u64 now = kgo_now();
 
-	bpf_map_update_elem(&clients, client, &now, BPF_NOEXIST);
 	kgo_loop {
+		__u64 *used = bpf_map_lookup_elem(&clients, client);
 		__u64 before, after;
 
-		used = bpf_map_lookup_elem(&clients, client);
-		if (!used)
-			return true;
+		if (!used) {
+			bpf_map_update_elem(&clients, client, &now, BPF_NOEXIST);
+			continue;
+		}
 		before = *used;
 		after = (before > now ? before : now) + KGO_SECOND / rate;
 		if (after > now + KGO_SECOND)
