@@ -14,6 +14,7 @@
 #include "kgoctl.h"
 
 #define SYMBOL_PREFIX	"bpf_prog_"
+#define HEADERS		"kgo/bpf/"
 
 struct program {
 	struct program *next;
@@ -106,22 +107,51 @@ static void put_printable(json_object *object, const char *key, const char *text
 	free(safe);
 }
 
-/* Returns the line at @offset in a function of @program, or NULL. */
-static json_object *line_at(const struct program *program, unsigned int function, __u64 offset)
+static const struct bpf_line_info *info_at(const struct program *program, unsigned int function,
+					   __u64 offset)
 {
-	const struct bpf_line_info *info;
-	json_object *line;
-	struct btf *btf;
-
-	info = bpf_prog_linfo__lfind_addr_func(program->lines,
+	return bpf_prog_linfo__lfind_addr_func(program->lines,
 					       program->addresses[function] + offset, function, 0);
-	btf = info ? btf__load_from_kernel_by_id(program->btf_id) : NULL;
-	if (!btf)
-		return NULL;
-	line = must(json_object_new_object());
-	put_printable(line, "file", btf__name_by_offset(btf, info->file_name_off) ?: "");
+}
+
+static const char *file_of(const struct btf *btf, const struct bpf_line_info *info)
+{
+	return btf__name_by_offset(btf, info->file_name_off) ?: "";
+}
+
+static bool is_authors(const struct btf *btf, const struct bpf_line_info *info)
+{
+	return BPF_LINE_INFO_LINE_NUM(info->line_col) && !strstr(file_of(btf, info), HEADERS);
+}
+
+static json_object *new_line(const struct btf *btf, const struct bpf_line_info *info)
+{
+	json_object *line = must(json_object_new_object());
+
+	put_printable(line, "file", file_of(btf, info));
 	put_number(line, "line", BPF_LINE_INFO_LINE_NUM(info->line_col));
 	put_printable(line, "source", btf__name_by_offset(btf, info->line_off) ?: "");
+	return line;
+}
+
+/*
+ * Returns the line at @offset in a function of @program, or NULL. Line information does
+ * not say where a function was inlined, so one in kgo's headers also gets the author's
+ * last line before it.
+ */
+static json_object *line_at(const struct program *program, unsigned int function, __u64 offset)
+{
+	const struct bpf_line_info *info = info_at(program, function, offset), *before = info;
+	struct btf *btf = info ? btf__load_from_kernel_by_id(program->btf_id) : NULL;
+	json_object *line;
+
+	if (!btf)
+		return NULL;
+	line = new_line(btf, info);
+	while (before && !is_authors(btf, before))
+		before = offset ? info_at(program, function, --offset) : NULL;
+	if (before && before != info)
+		json_object_object_add(line, "near", new_line(btf, before));
 	btf__free(btf);
 	return line;
 }

@@ -24,12 +24,18 @@ struct groups {
 	size_t count;
 };
 
+static void print_source(const char *label, const json_object *line)
+{
+	if (get_string(line, "file"))
+		printf("\t\t%s%s:%" PRIu64 ": %s\n", label, get_string(line, "file"),
+		       get_number(line, "line"), get_string(line, "source"));
+}
+
 static void print_frame(const char *label, const json_object *frame)
 {
 	printf("\t%s%s\n", label, get_string(frame, "symbol"));
-	if (get_string(frame, "file"))
-		printf("\t\t%s:%" PRIu64 ": %s\n", get_string(frame, "file"),
-		       get_number(frame, "line"), get_string(frame, "source"));
+	print_source("", frame);
+	print_source("near ", json_object_object_get(frame, "near"));
 }
 
 static void print_stack(const struct stack *stack)
@@ -61,9 +67,8 @@ static void print_goroutine(const struct goroutine *goroutine)
 	if (goroutine->holder_thread)
 		printf(" held by thread %" PRIu64, goroutine->holder_thread);
 	if (goroutine->is_timed) {
-		printf(", %s", goroutine->for_ms ? "" : "0s");
-		if (goroutine->for_ms)
-			print_duration(goroutine->for_ms * NS_PER_MS);
+		printf(", ");
+		print_duration(goroutine->for_ms * NS_PER_MS);
 	}
 	if (goroutine->has_timeout) {
 		printf(", ends in ");

@@ -71,7 +71,9 @@ void print_duration(uint64_t ns)
 {
 	uint64_t seconds = ns / NS_PER_S;
 
-	if (ns < 1000)
+	if (!ns)
+		printf("0s");
+	else if (ns < 1000)
 		printf("%" PRIu64 "ns", ns);
 	else if (ns < NS_PER_MS)
 		printf("%" PRIu64 "us", ns / 1000);
