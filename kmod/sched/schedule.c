@@ -117,7 +117,8 @@ static __always_inline void switch_away(struct kgo_m *m, struct kgo_g *g, enum k
 	const struct kgo_context *to = &m->g0;
 
 	m->action = action;
-	if (likely(next && try_enter_stack(next))) {
+	/* Whoever woke @next may have dropped a privilege since @g's safe point. */
+	if (likely(next && !kgo_owner_creds_changed(m) && try_enter_stack(next))) {
 		m->predecessor = g;
 		set_running(m, next);
 		to = &next->context;
