@@ -265,6 +265,19 @@ TEST(a_backlog_stops_spawns_and_comes_out_whole)
 	kgo_close(kgo);
 }
 
+TEST(a_wait_for_none_also_brings_the_backlog_in)
+{
+	struct kgo *kgo = open_with((struct kgo_options){ .cq_entries = 1 });
+	struct kgo_cqe cqe;
+
+	queue(kgo, 0, kgo_op_nop());
+	queue(kgo, 1, kgo_op_nop());
+	settle(kgo);
+	for (int i = 0; i < 2; i++)
+		EXPECT_EQ(kgo_wait(kgo, &cqe, 0, 1, KGO_DEADLINE_NOW), 1);
+	kgo_close(kgo);
+}
+
 enum { THREADS = 4, PER_THREAD = 2000 };
 
 struct crowd {

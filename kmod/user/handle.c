@@ -46,6 +46,7 @@ long kgo_handle_install(struct kgo_handle *handle, const struct kgo_handle_type 
 {
 	struct kgo_handles *handles = handle->handles;
 	u64 id = handle->id;
+	bool too_late;
 
 	if (IS_ERR(object)) {
 		xa_erase(&handles->table, index_of(id));
@@ -61,7 +62,15 @@ long kgo_handle_install(struct kgo_handle *handle, const struct kgo_handle_type 
 	/* The slot is reserved, so this allocates nothing and cannot fail. */
 	__xa_store(&handles->table, index_of(id), handle, GFP_NOWAIT);
 	WRITE_ONCE(handles->count, handles->count + 1);
+	too_late = handles->closing;
+	if (too_late)
+		kgo_handle_hold(handle);
 	xa_unlock(&handles->table);
+
+	if (too_late) {
+		kgo_handle_close(handle);
+		kgo_handle_put(handle);
+	}
 	return id;
 }
 
@@ -155,6 +164,10 @@ void kgo_handles_close_all(struct kgo_handles *handles)
 {
 	struct kgo_handle *handle;
 	unsigned long index;
+
+	xa_lock(&handles->table);
+	handles->closing = true;
+	xa_unlock(&handles->table);
 
 	rcu_read_lock();
 	xa_for_each(&handles->table, index, handle) {

@@ -30,6 +30,7 @@ struct kgo_handles {
 	unsigned int limit;	/* constant */
 	unsigned int count;	/* the table's lock; read by anyone */
 	u64 generation;		/* the table's lock */
+	bool closing;		/* the table's lock */
 };
 
 /* Constant once installed, but for @closed and the fields after it. Keeps @object usable. */
@@ -46,6 +47,8 @@ struct kgo_handle {
 };
 
 void kgo_handles_init(struct kgo_handles *handles, unsigned int limit);
+
+/* Any that is installed from now on is closed at once. */
 void kgo_handles_close_all(struct kgo_handles *handles);
 
 /*

@@ -88,7 +88,8 @@ long kgo_op_timer_make(struct kgo_request *req)
 
 	if (IS_ERR(handle))
 		return PTR_ERR(handle);
-	return kgo_handle_install(handle, &kgo_timer_handle, kgo_timer_make(NULL));
+	/* The owner selects the runtime whose Ps keep the time. */
+	return kgo_handle_install(handle, &kgo_timer_handle, kgo_timer_make(req->user->root));
 }
 
 long kgo_op_timer_start(struct kgo_request *req)

@@ -8,6 +8,7 @@
  * it. Every table is emptied in the end, so every runtime ends.
  */
 #include <linux/fdtable.h>
+#include <linux/file.h>
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -41,9 +42,10 @@ static void teardown(struct work_struct *work)
 	/* Pairs with the decrements: those calls have finished with the runtime. */
 	smp_acquire__after_ctrl_dep();
 	kgo_runtime_destroy(user->rt);
+	/* The Ms may have been the last to use the owner's mappings, whose files can hold locks. */
+	flush_delayed_fput();
 
-	/* Nothing is left that could make a handle, call a function or post. */
-	kgo_handles_close_all(&user->handles);
+	/* Nothing is left that could call a function or post. */
 	kgo_funcs_destroy(&user->funcs);
 	kgo_policy_destroy(&user->policy);
 	kgo_ring_unmap(&user->ring, user->mm);

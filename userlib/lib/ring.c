@@ -80,12 +80,11 @@ int kgo_peek(struct kgo *kgo, struct kgo_cqe *cqes, unsigned int max)
 int kgo_wait(struct kgo *kgo, struct kgo_cqe *cqes, unsigned int min, unsigned int max,
 	     int64_t deadline)
 {
-	unsigned int count, missing;
-	int err = 0;
+	int taken = min <= max ? kgo_peek(kgo, cqes, max) : -EINVAL, err = 0;
+	unsigned int count = taken, missing;
 
-	if (min > max)
-		return -EINVAL;
-	count = take(kgo, cqes, max);
+	if (taken < 0)
+		return taken;
 	while (!err && (count < min || queued(kgo))) {
 		missing = count < min ? min - count : 0;
 		err = enter(kgo, KGO_ENTER_SUBMIT,
