@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ABI without libkgo's help: bad input gets its own errno, and changes nothing. */
+#include <assert.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -12,8 +13,8 @@
 #define UNMAPPED	((void *)8)
 #define KERNEL_ADDRESS	UINT64_C(0xffffffff81000000)
 
-_Static_assert(sizeof(struct kgo_sqe) == 64 && sizeof(struct kgo_cqe) == 32, "entries");
-_Static_assert(sizeof(struct kgo_sockaddr) == 136 && sizeof(struct kgo_select_case) == 24, "data");
+static_assert(sizeof(struct kgo_sqe) == 64 && sizeof(struct kgo_cqe) == 32, "entries");
+static_assert(sizeof(struct kgo_sockaddr) == 136 && sizeof(struct kgo_select_case) == 24, "data");
 
 static int control(int fd, unsigned long cmd, void *args)
 {

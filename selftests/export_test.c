@@ -185,8 +185,8 @@ TEST_F(export, a_server_counts_failed_handlers)
 {
 	struct kgo_sockaddr addr;
 	int64_t listener = adopt_fd(self->kgo, bound_socket(AF_INET, SOCK_STREAM, &addr));
-	struct kgo_sqe serve = kgo_op_serve(listener, kgo_lookup(self->kgo, "test_fail"), EIO, NULL, 0);
-	int64_t server = must(kgo_call(self->kgo, serve));
+	int fail = must(kgo_lookup(self->kgo, "test_fail"));
+	int64_t server = must(kgo_call(self->kgo, kgo_op_serve(listener, fail, EIO, NULL, 0)));
 	struct kgo_server_counters counters;
 	char byte;
 

@@ -46,7 +46,7 @@ TEST(a_device_with_another_abi_says_which_module_to_load)
 
 TEST(bad_options_are_explained)
 {
-	EXPECT_TRUE(open_fails(&(struct kgo_options){ .sq_entries = 100 }, -EINVAL, "powers of two"));
+	EXPECT_TRUE(open_fails(&(struct kgo_options){ .sq_entries = 100 }, -EINVAL, "of two"));
 	EXPECT_TRUE(open_fails(&(struct kgo_options){ .reserved = { 1 } }, -EINVAL, "kgo_options"));
 }
 
@@ -68,12 +68,12 @@ TEST(the_quota_is_found_in_a_partly_mounted_v1_hierarchy)
 	must_sys(mkdir("/proc/self", 0755));
 	must_sys(mkdir("/proc/my cpu", 0755));
 	must_sys(mkdir("/proc/my cpu/job", 0755));
-	write_text("/proc/self", "cgroup", "5:cpuset:/other\n4:cpu,cpuacct:/pod/job\n0::/unified\n");
+	write_text("/proc/self", "cgroup", "5:cpuset:/other\n4:cpu,cpuacct:/pod/job\n0::/v2\n");
 	write_text("/proc/self", "mountinfo",
-		   "30 1 0:1 / /proc/none rw - cgroup2 cgroup2 rw\n"
-		   "31 1 0:2 / /proc/none rw - cgroup cgroup rw,cpuset\n"
-		   "32 1 0:3 /po /proc/none rw - cgroup cgroup rw,cpu,cpuacct\n"
-		   "33 1 0:3 /pod /proc/my\\040cpu rw shared:9 - cgroup cgroup rw,cpu,cpuacct\n");
+		   "30 1 0:1 / /proc/none rw - cgroup2 none rw\n"
+		   "31 1 0:2 / /proc/none rw - cgroup none rw,cpuset\n"
+		   "32 1 0:3 /po /proc/none rw - cgroup none rw,cpu,cpuacct\n"
+		   "33 1 0:3 /pod /proc/my\\040cpu rw shared:9 - cgroup none rw,cpu,cpuacct\n");
 	write_text("/proc/my cpu/job", "cpu.cfs_quota_us", "-1\n");
 	write_text("/proc/my cpu/job", "cpu.cfs_period_us", "100000\n");
 	EXPECT_EQ(kgo_cpu_quota(), 0);

@@ -34,7 +34,7 @@ static struct owner start_owner(void (*then)(struct kgo *kgo, int link))
 	must_sys(socketpair(AF_UNIX, SOCK_STREAM, 0, link));
 	owner.pid = must_sys(fork());
 	if (!owner.pid) {
-		struct kgo *kgo = open_with((struct kgo_options){ .sq_entries = 8, .cq_entries = 8 });
+		struct kgo *kgo = open_with((struct kgo_options){ .sq_entries = 8 });
 
 		close(link[0]);
 		must(kgo_call(kgo, kgo_op_serve(adopt_fd(kgo, listener), kgo_lookup(kgo, "echo"), 0,
@@ -405,15 +405,15 @@ FIXTURE_VARIANT_ADD(exec, from_thread) { .from_thread = true };
 FIXTURE_VARIANT_ADD(exec, keeping_the_descriptor) { .keeps_descriptor = true };
 FIXTURE_VARIANT_ADD(exec, both) { .keeps_descriptor = true, .from_thread = true };
 
-static const FIXTURE_VARIANT(exec) *how;
+static FIXTURE_VARIANT(exec) how;
 
 static void replace_program(struct kgo *kgo, int link)
 {
 	pthread_t thread;
 
-	if (how->keeps_descriptor)
+	if (how.keeps_descriptor)
 		must_sys(fcntl(kgo_fd(kgo), F_SETFD, 0));
-	if (!how->from_thread)
+	if (!how.from_thread)
 		exec_cat((void *)(intptr_t)link);
 	pthread_create(&thread, NULL, exec_cat, (void *)(intptr_t)link);
 	pause();
@@ -421,7 +421,7 @@ static void replace_program(struct kgo *kgo, int link)
 
 FIXTURE_SETUP(exec)
 {
-	how = variant;
+	how = *variant;
 	self->owner = start_owner(replace_program);
 }
 

@@ -9,8 +9,8 @@ find = $(shell find Documentation kmod uapi userlib selftests -name '$(1)' 2>/de
 c-files := $(or $(FILES),$(call find,*.[ch]))
 scripts := $(call find,*.sh) selftests/vm/init .ci/run
 
-.PHONY: all checkpatch shellcheck gofmt kernel-doc modules programs
-all: modules programs checkpatch shellcheck gofmt kernel-doc
+.PHONY: all checkpatch shellcheck gofmt kernel-doc modules programs c++
+all: modules programs c++ checkpatch shellcheck gofmt kernel-doc
 
 checkpatch: $(c-files:%=$(out)/checkpatch/%)
 	@:
@@ -21,7 +21,7 @@ kernel-only := BIT_MACRO PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO \
 ignored = $(if $(filter kmod/% selftests/modules/% selftests/bench/kernel/%,$<),,$(kernel-only:%=--ignore %))
 
 # Assertions return, and the macros that define a case end in a function's head.
-ignored += $(if $(filter %/kgo_test.h,$<),--ignore MACRO_WITH_FLOW_CONTROL \
+ignored += $(if $(filter %/kgo_test.h %/common/fixture.h,$<),--ignore MACRO_WITH_FLOW_CONTROL \
 	--ignore MULTISTATEMENT_MACRO_USE_DO_WHILE --ignore MACRO_ARG_REUSE --ignore IS_ENABLED_CONFIG)
 
 # These macros repeat an argument only to take its type, or to name a variable.
@@ -62,3 +62,9 @@ modules:
 
 programs:
 	@CFLAGS='-O2 -Werror' $(MAKE) -s build=$(out) programs selftests bench-c-programs >/dev/null
+
+# libkgo's header has to suit a C++ program too, down to the linker.
+c++: programs
+	@printf '#include <libkgo.h>\nint main() { return kgo_op_nop().op; }\n' | \
+		g++ -std=c++11 -Wall -Wextra -Werror -Iuserlib/include -Iuapi -x c++ - -x none \
+		$(out)/lib/libkgo.a -o $(out)/c++

@@ -139,7 +139,8 @@ TEST_F(cgroup, memory_is_bounded_and_given_back)
 
 static void expect_one_p(void)
 {
-	struct kgo *kgo = open_default(), *chosen = open_with((struct kgo_options){ .maxprocs = 99 });
+	struct kgo *kgo = open_default();
+	struct kgo *chosen = open_with((struct kgo_options){ .maxprocs = 99 });
 
 	require(kgo_cpu_quota() == 1 && stats_of(kgo).procs == 1);
 	require(stats_of(chosen).procs == stats_of(chosen).ps);

@@ -14,6 +14,7 @@
 
 #define BIG (1 << 20)
 
+static const int families[] = { AF_INET, AF_INET6, AF_UNIX };
 static char sent[BIG] __attribute__((aligned(4096))), got[BIG] __attribute__((aligned(4096)));
 
 static int64_t call(struct kgo *kgo, struct kgo_sqe op)
@@ -51,13 +52,12 @@ RUNTIME_FIXTURE(io)
 
 TEST_F(io, streams_of_every_family_are_accepted_dialled_and_half_closed)
 {
-	static const int families[] = { AF_INET, AF_INET6, AF_UNIX };
+	const struct kgo_iovec pieces[] = { { (uintptr_t)"ab", 2 }, {}, { (uintptr_t)"c", 1 } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
 		struct kgo_sockaddr addr, local, peer;
-		int64_t listener = adopt_fd(self->kgo, bound_socket(families[i], SOCK_STREAM, &addr));
-		const struct kgo_iovec pieces[] = { { (uintptr_t)"ab", 2 }, {}, { (uintptr_t)"c", 1 } };
-		int64_t client, server;
+		int fd = bound_socket(families[i], SOCK_STREAM, &addr);
+		int64_t listener = adopt_fd(self->kgo, fd), client, server;
 		char text[8] = {};
 
 		queue(self->kgo, 0, kgo_op_accept(listener));
@@ -83,8 +83,6 @@ TEST_F(io, streams_of_every_family_are_accepted_dialled_and_half_closed)
 
 TEST_F(io, datagrams_carry_addresses_and_heed_flags)
 {
-	static const int families[] = { AF_INET, AF_INET6, AF_UNIX };
-
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
 		struct kgo_sockaddr a_addr, b_addr, from;
 		int64_t a = adopt_fd(self->kgo, bound_socket(families[i], SOCK_DGRAM, &a_addr));
@@ -94,7 +92,8 @@ TEST_F(io, datagrams_carry_addresses_and_heed_flags)
 		struct kgo_sqe peek = kgo_op_recv(b, text, 2, NULL);
 
 		EXPECT_EQ(via_ring(self->kgo, kgo_op_send(a, "hello", 5, &b_addr)), 5);
-		EXPECT_EQ(via_ring(self->kgo, kgo_with_flags(peek, KGO_RECV_PEEK | KGO_RECV_TRUNC)), 5);
+		peek.op_flags = KGO_RECV_PEEK | KGO_RECV_TRUNC;
+		EXPECT_EQ(via_ring(self->kgo, peek), 5);
 		EXPECT_STREQ(text, "he");
 		EXPECT_EQ(via_ring(self->kgo, kgo_with_flags(kgo_op_recv(b, (void *)&vec, 1, &from),
 							     KGO_IO_VECTOR)), 5);
@@ -122,7 +121,8 @@ TEST_F(io, an_exported_descriptor_is_the_same_file)
 	socklen_t len = sizeof(value);
 
 	EXPECT_EQ(via_ring(self->kgo, kgo_op_set_option(conn, SOL_TCP, TCP_KEEPCNT, 7)), 0);
-	EXPECT_EQ(via_ring(self->kgo, kgo_op_set_option(conn, SOL_SOCKET, SO_MARK, 1)), -ENOPROTOOPT);
+	EXPECT_EQ(via_ring(self->kgo, kgo_op_set_option(conn, SOL_SOCKET, SO_MARK, 1)),
+		  -ENOPROTOOPT);
 	fd = must(kgo_export(self->kgo, conn));
 	call(self->kgo, kgo_op_close(conn));
 	EXPECT_EQ(fcntl(fd, F_GETFD), FD_CLOEXEC);
@@ -217,8 +217,10 @@ TEST(direct_and_cold_io_reach_the_disk_within_the_pinning_limit)
 	EXPECT_EQ(via_ring(kgo, kgo_op_fsync(direct)), 0);
 
 	for (int cold = 0; cold < 2; cold++) {
+		int64_t file = cold ? cached : direct;
+
 		memset(got, 0, BLOCKS * BLOCK);
-		EXPECT_EQ(via_ring(kgo, kgo_op_pread(cold ? cached : direct, got, BLOCKS * BLOCK, 0)),
+		EXPECT_EQ(via_ring(kgo, kgo_op_pread(file, got, BLOCKS * BLOCK, 0)),
 			  BLOCKS * BLOCK);
 		EXPECT_EQ(memcmp(got, sent, BLOCKS * BLOCK), 0);
 	}
@@ -327,7 +329,8 @@ TEST_F(io, every_wait_on_a_file_times_out_or_is_cancelled)
 		ASSERT_TRUE(stays_quiet(self->kgo));
 		must(kgo_cancel(self->kgo, id));
 		EXPECT_EQ(next_cqe(self->kgo).result, -ECANCELED);
-		EXPECT_EQ(via_ring(self->kgo, kgo_with_deadline(waits[i], kgo_after(MS))), -ETIMEDOUT);
+		EXPECT_EQ(via_ring(self->kgo, kgo_with_deadline(waits[i], kgo_after(MS))),
+			  -ETIMEDOUT);
 		EXPECT_EQ(call_now(self->kgo, waits[i]), -ETIMEDOUT);
 	}
 	EXPECT_EQ(stats_of(self->kgo).handles, 3);

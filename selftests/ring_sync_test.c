@@ -141,8 +141,8 @@ TEST_F(chan, a_send_that_gave_up_transferred_nothing)
 
 	for (int i = 0; i < 400; i++) {
 		int64_t deadline = i % 2 ? kgo_after(i * 2000) : KGO_DEADLINE_NONE;
-		int64_t id = must(kgo_spawn(self->kgo, kgo_with_deadline(send_op(chan, &i), deadline)));
-		int64_t received, sent;
+		struct kgo_sqe send = kgo_with_deadline(send_op(chan, &i), deadline);
+		int64_t id = must(kgo_spawn(self->kgo, send)), received, sent;
 		int n = -1;
 
 		received = kgo_call(self->kgo, kgo_with_deadline(recv_op(chan, &n),
@@ -218,7 +218,8 @@ TEST_F(select, is_uniform_wherever_the_idle_cases_stand_or_else_in_order)
 {
 	enum { ROUNDS = 3000 };
 	int64_t idle = make_chan(self->kgo, 0), ready = make_chan(self->kgo, 0), status;
-	const struct kgo_select_case off = kgo_on_recv(idle, NULL, 0), on = kgo_on_recv(ready, NULL, 0);
+	const struct kgo_select_case off = kgo_on_recv(idle, NULL, 0);
+	const struct kgo_select_case on = kgo_on_recv(ready, NULL, 0);
 	const struct kgo_select_case cases[] = { off, off, off, on, on, kgo_on_timer(0), on };
 	struct kgo_sqe op = kgo_op_select(cases, ARRAY_SIZE(cases));
 	int chosen[ARRAY_SIZE(cases)] = {};

@@ -59,7 +59,7 @@ static __always_inline long run_job(struct kgo_user *user, union job *job)
 	long result = run_op(user, sqe, kgo_op_of(sqe)->run, kgo_user_deadline(sqe->deadline),
 			     &value);
 
-	job->cqe = (struct kgo_cqe){ .user_data = sqe->user_data, .result = result, .value = value };
+	job->cqe = (struct kgo_cqe){ sqe->user_data, result, value };
 	return result;
 }
 
@@ -275,7 +275,7 @@ static int cancel_and_join(struct kgo_g *g)
 	int err;
 
 	kgo_cancel(g);
-	/* With a signal pending a join does not sleep, and this is too rare for a wait of its own. */
+	/* A join does not sleep with a signal pending. This is too rare for its own wait. */
 	while ((err = kgo_join(g, NULL, KGO_NOW)) && !fatal_signal_pending(current))
 		schedule_timeout_killable(1);
 	return err ? -EINTR : 0;

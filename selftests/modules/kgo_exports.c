@@ -36,7 +36,8 @@ static long test_creds(struct kgo_args *args)
 	int err;
 
 	do {
-		err = kgo_post(args, from_kuid(&init_user_ns, current_euid()), capable(CAP_SYS_ADMIN));
+		err = kgo_post(args, from_kuid(&init_user_ns, current_euid()),
+			       capable(CAP_SYS_ADMIN));
 	} while (!err && !(err = kgo_park(args->deadline)));
 	return err;
 }

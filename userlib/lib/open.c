@@ -108,17 +108,17 @@ const char *kgo_open_error(int err)
 	case ENOENT:
 	case ENODEV:
 	case ENXIO:
-		return "/dev/kgo is missing: load the module with 'modprobe kgo' or 'insmod kgo.ko', and in a container pass the device in";
+		return "/dev/kgo is missing: run 'modprobe kgo', or pass it into the container";
 	case EACCES:
 	case EPERM:
-		return "/dev/kgo is forbidden: run as root, or have a udev rule give the device to a group that you are in";
+		return "/dev/kgo is forbidden: run as root, or add a udev rule for your group";
 	case EPROTO:
-		return "libkgo and the loaded module disagree: load the kgo.ko that was built with this library, or a newer one";
+		return "the module does not match libkgo: load the one built with this library";
 	case ENOMEM:
-		return "no memory for the runtime: if 'ulimit -l' is low, raise it or ask for smaller rings";
+		return "no memory for the runtime: raise 'ulimit -l', or ask for smaller rings";
 	case EINVAL:
 	case E2BIG:
-		return "bad kgo_options: ring sizes are powers of two, and all is within the limits in <linux/kgo.h>";
+		return "bad kgo_options: check the limits, and that ring sizes are powers of two";
 	default:
 		return strerror(-err);
 	}

@@ -64,7 +64,8 @@ static struct addrinfo *look_up(const char *host_port, int flags)
 		err(1, NULL);
 	ret = getaddrinfo(*host ? host : NULL, colon + 1, &hints, &list);
 	if (ret)
-		errx(1, "%s: %s", host_port, ret == EAI_SYSTEM ? strerror(errno) : gai_strerror(ret));
+		errx(1, "%s: %s", host_port,
+		     ret == EAI_SYSTEM ? strerror(errno) : gai_strerror(ret));
 	free(host);
 	return list;
 }
