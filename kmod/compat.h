@@ -20,6 +20,7 @@
 #include <linux/shrinker.h>
 #include <linux/slab.h>
 #include <linux/uio.h>
+#include <linux/workqueue.h>
 #include <net/sock.h>
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 9, 0)
 #include <net/rps.h>
@@ -82,13 +83,31 @@ static inline void kgo_shrinker_destroy(struct shrinker *shrinker)
 #endif
 }
 
-/* Until 6.6, only a kthread may. Others get there before they return to user space. */
+struct kgo_fput_work {
+	struct work_struct work;
+	struct file *filp;
+};
+
+static inline void kgo_fput_work_fn(struct work_struct *work)
+{
+	__fput_sync(container_of(work, struct kgo_fput_work, work)->filp);
+}
+
+/* Until 6.6, only a kthread may release a file on the spot. */
 static inline void kgo_fput_now(struct file *filp)
 {
-	if (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0) || current->flags & PF_KTHREAD)
+	if (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0) || current->flags & PF_KTHREAD) {
 		__fput_sync(filp);
-	else
+	} else if (file_count(filp) > 1) {
 		fput(filp);
+	} else {
+		struct kgo_fput_work put = { .filp = filp };
+
+		INIT_WORK_ONSTACK(&put.work, kgo_fput_work_fn);
+		queue_work(system_unbound_wq, &put.work);
+		flush_work(&put.work);
+		destroy_work_on_stack(&put.work);
+	}
 }
 
 #define KGO_PIPE_HEEDS_NOWAIT		(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0))
