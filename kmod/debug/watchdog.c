@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Logging the stalls that sched/stall.c notices, with backtraces. */
+#undef pr_fmt	/* <kgo/current.h> may have brought in the default */
 #define pr_fmt(fmt) "kgo: watchdog: " fmt
 
 #include <linux/delay.h>
