@@ -43,7 +43,8 @@ static bool is_judged(int fd, int expected, const char *text)
 	char why[KGO_WHY_MAX];
 	int ret = kgo_register(kgo, NULL, fd, why);
 
-	if (ret == expected && strstr(why, text) && (!ret || kgo_register(kgo, "f", fd, NULL) == ret))
+	if (ret == expected && strstr(why, text) &&
+	    (!ret || kgo_register(kgo, "f", fd, NULL) == ret))
 		return true;
 	ksft_print_msg("got %d, \"%s\"\n", ret, why);
 	return false;
@@ -85,7 +86,8 @@ static bool every_helper_has_a_case(const struct bpf_object *object)
 		line = strstr(log, "call bpf_");
 		if (fd >= 0)
 			close(fd);
-		if (!line || strstr(log, "cannot use helper") || sscanf(line, "call bpf_%63[^#]", helper) != 1)
+		if (!line || strstr(log, "cannot use helper") ||
+		    sscanf(line, "call bpf_%63[^#]", helper) != 1)
 			continue;
 		offered++;
 		snprintf(word, sizeof(word), " %s ", helper);
@@ -114,8 +116,8 @@ static bool only_syscall_programs_are_taken(void)
 {
 	int filter = must(load(BPF_PROG_TYPE_SOCKET_FILTER, &(struct bpf_insn){}, 0, NULL));
 
-	return is_judged(filter, -EINVAL, "syscall") && is_judged(kgo_fd(kgo), -EINVAL, "syscall") &&
-	       is_judged(-1, -EBADF, "");
+	return is_judged(filter, -EINVAL, "syscall") &&
+	       is_judged(kgo_fd(kgo), -EINVAL, "syscall") && is_judged(-1, -EBADF, "");
 }
 
 /* A kptr must point to a complete struct, but for one of those clang 14 drops its tag. */

@@ -20,7 +20,8 @@ static struct bpf_object *open_version(int version, const char *names)
 	struct bpf_program *program;
 	char word[KGO_NAME_MAX];
 
-	must(bpf_map__set_initial_value(map_of(object, ".rodata.version"), &version, sizeof(version)));
+	must(bpf_map__set_initial_value(map_of(object, ".rodata.version"), &version,
+					sizeof(version)));
 	bpf_object__for_each_program(program, object) {
 		snprintf(word, sizeof(word), " %s ", bpf_program__name(program));
 		bpf_program__set_autoload(program, strstr(names, word));
@@ -141,25 +142,28 @@ TEST_F(bpf, a_handle_means_nothing_in_another_runtime)
 	struct bpf_object *object = load_version(self->kgo, 1, " take ");
 	int64_t chan = kgo_call(self->kgo, kgo_op_chan_make(sizeof(long), 1));
 	struct kgo *other = open_default();
+	struct kgo_sqe take;
 	long n = 42;
 
 	ASSERT_EQ(kgo_register_object(other, object), 0);
 	ASSERT_EQ(kgo_call(self->kgo, kgo_op_chan_send(chan, &n, sizeof(n))), 0);
-	EXPECT_EQ(kgo_call(other, kgo_op_func(kgo_lookup(other, "take"), 0, chan, NULL, 0)), -EBADF);
-	EXPECT_EQ(kgo_call(self->kgo, kgo_op_func(kgo_lookup(self->kgo, "take"), 0, chan, NULL, 0)), 42);
-	EXPECT_EQ(call_briefly(self->kgo, kgo_op_func(kgo_lookup(self->kgo, "take"), 0, chan, NULL, 0)),
-		  -ETIMEDOUT);
+	take = kgo_op_func(kgo_lookup(other, "take"), 0, chan, NULL, 0);
+	EXPECT_EQ(kgo_call(other, take), -EBADF);
+	take.func = kgo_lookup(self->kgo, "take");
+	EXPECT_EQ(kgo_call(self->kgo, take), 42);
+	EXPECT_EQ(call_briefly(self->kgo, take), -ETIMEDOUT);
 	kgo_close(other);
 }
 
 TEST_F(bpf, an_endless_loop_yields_to_others_to_a_resize_and_to_a_cancel)
 {
 	struct bpf_object *object = load_version(self->kgo, 1, " spin ");
+	struct kgo_sqe spin = func_op(self->kgo, "spin", 0, NULL);
 	int spinners = stats_of(self->kgo).procs + 1;
 	int64_t group = kgo_call(self->kgo, kgo_op_group_make(0, 0, 0));
 
 	for (int i = 0; i < spinners; i++)
-		must(kgo_spawn(self->kgo, kgo_with_group(func_op(self->kgo, "spin", 0, NULL), group)));
+		must(kgo_spawn(self->kgo, kgo_with_group(spin, group)));
 	ASSERT_TRUE(eventually(started(object) == spinners));
 	queue(self->kgo, 1, kgo_op_sleep(MOMENT));
 	must(kgo_submit(self->kgo));

@@ -31,6 +31,16 @@ ignored += $(if $(filter $(addprefix %/kgo/,chan.h lock.h select.h),$<),--ignore
 ignored += $(if $(findstring PRIu64,$(file <$<)),--ignore CAMELCASE)
 ignored += $(if $(filter %/kgoctl.h,$<),--ignore MACRO_ARG_REUSE)
 
+# BPF's idioms: macros that take an argument's size or stand for two arguments, volatile
+# constants, numbers with type names, and assertions that return.
+bpf-idioms := MACRO_ARG_REUSE MACRO_ARG_PRECEDENCE COMPLEX_MACRO SIZEOF_ADDRESS VOLATILE \
+	NEW_TYPEDEFS CAMELCASE SPACING MACRO_WITH_FLOW_CONTROL
+bpf-files := %.bpf.c userlib/include/kgo/bpf/% uapi/linux/kgo_bpf.h selftests/bpf/case.h
+ignored += $(if $(filter $(bpf-files),$<),$(bpf-idioms:%=--ignore %))
+
+# This runs sleepable programs, and evaluates a call on one branch or the other.
+ignored += $(if $(filter kmod/bpf/run.h,$<),--ignore RCU_TASKS_TRACE --ignore MACRO_ARG_REUSE)
+
 # A module outside the kernel's tree has to tell its versions apart.
 ignored += $(if $(findstring LINUX_VERSION_CODE,$(file <$<)), \
 	--ignore LINUX_VERSION_CODE --ignore CONSTANT_COMPARISON)

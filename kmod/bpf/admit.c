@@ -282,8 +282,9 @@ int __init kgo_bpf_admit_init(void)
 	if (!aux)
 		return -ENOMEM;
 	for (size_t i = 0; i < ARRAY_SIZE(allowed_helpers); i++) {
-		const struct bpf_func_proto *proto = bpf_base_func_proto(allowed_helpers[i], &asker);
+		const struct bpf_func_proto *proto;
 
+		proto = bpf_base_func_proto(allowed_helpers[i], &asker);
 		helper_addresses[i] = proto ? proto->func : NULL;
 	}
 	kfree(aux);

@@ -104,9 +104,12 @@ __bpf_kfunc s64 kgo_bpf_buf_read_line(u64 id)
 
 	if (!block)
 		return no_buf(run);
-	len = kgo_buf_try_read_line(&block->buf->buf, 0, &line);
-	if (len < 0)
+	len = kgo_bpf_charge(run, 0) ?: kgo_buf_try_read_line(&block->buf->buf, 0, &line);
+	if (len == -EAGAIN) {
+		/* Unlike a line's, these bytes can be searched again and again. */
+		run->work += kgo_buf_unread(&block->buf->buf);
 		len = kgo_bpf_may_park(run, kgo_buf_read_line(&block->buf->buf, &line));
+	}
 	return len < 0 ? len : kgo_bpf_str(run, block, line, len);
 }
 

@@ -13,9 +13,9 @@ static const char *what_is_missing(void)
 		return "BPF goroutines need a kernel with CONFIG_BPF_SYSCALL and CONFIG_BPF_JIT";
 	if (!IS_ENABLED(CONFIG_DEBUG_INFO_BTF_MODULES))
 		return "BPF goroutines need a kernel with CONFIG_DEBUG_INFO_BTF_MODULES";
-	if (!IS_ENABLED(KGO_BPF))
+	if (!IS_ENABLED(CONFIG_KGO_BPF))
 		return "BPF goroutines need Linux 6.12 or later";
-#ifdef KGO_BPF
+#ifdef CONFIG_KGO_BPF
 	if (!THIS_MODULE->btf_data_size)
 		return "BPF goroutines need BTF in kgo.ko: build it with pahole and the kernel's vmlinux";
 #endif
@@ -33,7 +33,7 @@ static int ioctl_register(struct kgo_user *user, void *data)
 
 	if (args->flags & ~KGO_REGISTER_CHECK_ONLY)
 		return -EINVAL;
-	if (IS_ENABLED(KGO_BPF) && !missing)
+	if (IS_ENABLED(CONFIG_KGO_BPF) && !missing)
 		ret = kgo_bpf_register(user, args->flags ? NULL : args->name, args->fd, why);
 	else
 		strscpy(why, missing, sizeof(why));
@@ -45,10 +45,10 @@ static int ioctl_register(struct kgo_user *user, void *data)
 }
 
 static const struct kgo_ioctl ioctls[] = {
-	{ KGO_IOC_REGISTER,	sizeof(struct kgo_register_args),	true,	ioctl_register },
-#ifdef KGO_BPF
-	{ KGO_IOC_TAKE_OVER,	sizeof(struct kgo_take_over_args),	true,	kgo_ioctl_take_over },
-	{ KGO_IOC_HAND_BACK,	sizeof(struct kgo_hand_back_args),	false,	kgo_ioctl_hand_back },
+	{ KGO_IOC_REGISTER, sizeof(struct kgo_register_args), true, ioctl_register },
+#ifdef CONFIG_KGO_BPF
+	{ KGO_IOC_TAKE_OVER, sizeof(struct kgo_take_over_args), true, kgo_ioctl_take_over },
+	{ KGO_IOC_HAND_BACK, sizeof(struct kgo_hand_back_args), false, kgo_ioctl_hand_back },
 #endif
 	{}
 };
@@ -59,7 +59,7 @@ const struct kgo_user_extension * __init kgo_bpf_init(void)
 	int err = 0;
 
 	missing = what_is_missing();
-	if (IS_ENABLED(KGO_BPF) && !missing) {
+	if (IS_ENABLED(CONFIG_KGO_BPF) && !missing) {
 		err = kgo_bpf_admit_init() ?: kgo_bpf_kfuncs_init();
 		extension.features = KGO_FEATURE_BPF;
 	}

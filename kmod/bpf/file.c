@@ -98,7 +98,9 @@ __bpf_kfunc long kgo_bpf_read(u64 file, void *data, u32 data__sz, u64 len, s64 d
 
 	if (IS_ERR(found))
 		return PTR_ERR(found);
-	return len > data__sz ? -E2BIG : kgo_bpf_may_park(run, kgo_read(found, data, len, deadline));
+	if (len > data__sz)
+		return -E2BIG;
+	return kgo_bpf_may_park(run, kgo_read(found, data, len, deadline));
 }
 
 __bpf_kfunc long kgo_bpf_write(u64 file, void *data, u32 data__sz, u64 len, s64 deadline)
@@ -108,7 +110,9 @@ __bpf_kfunc long kgo_bpf_write(u64 file, void *data, u32 data__sz, u64 len, s64 
 
 	if (IS_ERR(found))
 		return PTR_ERR(found);
-	return len > data__sz ? -E2BIG : kgo_bpf_may_park(run, kgo_write(found, data, len, deadline));
+	if (len > data__sz)
+		return -E2BIG;
+	return kgo_bpf_may_park(run, kgo_write(found, data, len, deadline));
 }
 
 __bpf_kfunc long kgo_bpf_write_str(u64 file, u64 text__ign, u64 len, s64 deadline)

@@ -31,7 +31,7 @@ struct kgo_bpf_bytes kgo_bpf_format_next(struct kgo_bpf_run *run, struct kgo_bpf
 		for (at = start + 1; *at && *at != '%'; at++)
 			;
 		format->rest = at;
-		return (struct kgo_bpf_bytes){ start, kgo_bpf_charge(run, at - start) ?: at - start };
+		return kgo_bpf_charged(run, start, at - start);
 	}
 
 	if (format->args_size < sizeof(arg))

@@ -65,7 +65,7 @@ struct kgo_bpf_bytes kgo_bpf_global_text(struct kgo_bpf_run *run, u64 address, u
 			len = strnlen(data, globals->iov_len - start);
 		else if (len > globals->iov_len - start)
 			break;
-		return (struct kgo_bpf_bytes){ data, kgo_bpf_charge(run, len) ?: len };
+		return kgo_bpf_charged(run, data, len);
 	}
 	/* An empty string needs no memory, and an errno is passed on. */
 	return (struct kgo_bpf_bytes){ "", !address || IS_ERR_VALUE(address) ? address : -EFAULT };

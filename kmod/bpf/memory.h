@@ -36,6 +36,12 @@ static __always_inline int kgo_bpf_charge(struct kgo_bpf_run *run, long bytes)
 	return likely(run->work < SZ_256K) ? 0 : kgo_bpf_rest(run);
 }
 
+static __always_inline struct kgo_bpf_bytes kgo_bpf_charged(struct kgo_bpf_run *run,
+							    const char *data, long len)
+{
+	return (struct kgo_bpf_bytes){ data, kgo_bpf_charge(run, len) ?: len };
+}
+
 /* Check and charge a "text" argument; see <linux/kgo_bpf.h>. @run may be NULL. May park. */
 static __always_inline struct kgo_bpf_bytes kgo_bpf_text(struct kgo_bpf_run *run, u64 text, u64 len)
 {
@@ -52,7 +58,7 @@ static __always_inline struct kgo_bpf_bytes kgo_bpf_text(struct kgo_bpf_run *run
 	len = text & KGO_STR_LEN_MASK;
 	if (unlikely(start + len > block->size))
 		return (struct kgo_bpf_bytes){ .len = -EFAULT };
-	return (struct kgo_bpf_bytes){ block->data + start, kgo_bpf_charge(run, len) ?: len };
+	return kgo_bpf_charged(run, block->data + start, len);
 }
 
 #endif /* _KGO_BPF_MEMORY_H */

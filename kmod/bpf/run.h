@@ -146,7 +146,8 @@ static __always_inline struct kgo_handle *kgo_bpf_handle(struct kgo_bpf_run *run
 {
 	struct kgo_handle *handle = run ? run->cached[id % KGO_BPF_CACHED] : NULL;
 
-	if (likely(handle && handle->id == id && handle->type == type && !READ_ONCE(handle->closed)))
+	if (likely(handle && handle->id == id && handle->type == type &&
+		   !READ_ONCE(handle->closed)))
 		return handle;
 	return kgo_bpf_handle_slow(run, id, type);
 }

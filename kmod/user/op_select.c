@@ -111,8 +111,8 @@ static long select_with(struct kgo_request *req, struct user_case *own, struct k
 		ret = fetch_case(req->user, &own[i], &from[i]);
 		if (ret)
 			return ret;
-		cases[i] = kgo_case_of(own[i].abi.kind, own[i].handle ? own[i].handle->object : NULL,
-				       own[i].elem);
+		cases[i] = kgo_case_of(own[i].abi.kind,
+				       own[i].handle ? own[i].handle->object : NULL, own[i].elem);
 		any_on |= !!own[i].handle;
 	}
 

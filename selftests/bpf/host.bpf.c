@@ -96,8 +96,8 @@ KGO_FUNC(lines, args)
 		if (line < 0)
 			break;
 		if (kgo_at(line, 0) == '!')
-			kgo_buf_printf(buf, "%d\n", kgo_hand_over(buf, kgo_skip(line, 1), args->arg ?
-								  kgo_after(args->arg) : KGO_FOREVER));
+			kgo_buf_printf(buf, "%d\n", kgo_hand_over(buf, kgo_skip(line, 1),
+								  kgo_after(args->arg ?: ~0ULL)));
 		else
 			kgo_buf_printf(buf, "%s\n", line);
 	}
@@ -114,7 +114,8 @@ KGO_FUNC(http, args)
 		if (line < 0)
 			break;
 		if (!kgo_len(line))
-			kgo_buf_printf(buf, "HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\n%d", version % 10);
+			kgo_buf_printf(buf, "HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\n%d",
+				       version % 10);
 	}
 	return 0;
 }

@@ -17,11 +17,12 @@ static kgo_handle dial(int type, kgo_handle to)
 {
 	struct { char data[32]; } *text = kgo_local(typeof(*text));
 	struct kgo_address address;
+	long len;
 
 	if (!text || kgo_local_addr(to, &address))
 		return -EIO;
-	return kgo_dial(type, kgo_str_of(text, kgo_format(text->data, "127.0.0.1:%u", address.port)),
-			PATIENCE);
+	len = kgo_format(text->data, "127.0.0.1:%u", address.port);
+	return kgo_dial(type, kgo_str_of(text, len), PATIENCE);
 }
 
 static bool connect(struct pair *pair)
@@ -149,7 +150,8 @@ TEST(a_file_is_written_read_and_copied)
 	char data[8] = "content";
 	struct pair pair;
 
-	ASSERT(kgo_pwrite(fixture.file, data, 7, 0, PATIENCE) == 7 && !kgo_fsync(fixture.file, true));
+	ASSERT(kgo_pwrite(fixture.file, data, 7, 0, PATIENCE) == 7);
+	ASSERT(!kgo_fsync(fixture.file, true));
 	ASSERT(kgo_pread(fixture.file, data, sizeof(data), 3, PATIENCE) == 4 && data[0] == 't');
 	ASSERT(kgo_pread(fixture.file, data, 1, -2, PATIENCE) == -EINVAL);
 	ASSERT(connect(&pair) && kgo_copy(pair.server, fixture.file, 5, PATIENCE) == 5);
@@ -188,7 +190,8 @@ TEST(a_buffer_reads_lines_and_counted_bytes)
 	kgo_shutdown(pair.client, SHUT_WR);
 
 	ASSERT(!kgo_buf_wait_readable(buf) && kgo_equal(kgo_buf_read_line(buf), "one"));
-	ASSERT(kgo_equal(kgo_buf_read_line(buf), "") && kgo_has_prefix(kgo_buf_peek(buf, 3), "two"));
+	ASSERT(kgo_equal(kgo_buf_read_line(buf), ""));
+	ASSERT(kgo_has_prefix(kgo_buf_peek(buf, 3), "two"));
 	ASSERT(kgo_equal(kgo_buf_next(buf, 3), "two") && kgo_buf_next(buf, 17) == -EMSGSIZE);
 	ASSERT(kgo_buf_read(buf, data, 2) == 2 && data[1] == '4');
 	ASSERT(!kgo_buf_read_full(buf, data, 4) && data[3] == '8');

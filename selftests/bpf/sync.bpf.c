@@ -191,7 +191,8 @@ TEST(relocking_in_a_loop_starves_no_contender)
 
 FUNC(return_locked)
 {
-	return kgo_mutex_lock(args->handle, KGO_FOREVER) ?: kgo_rwmutex_lock(args->arg, KGO_FOREVER) ?:
+	return kgo_mutex_lock(args->handle, KGO_FOREVER) ?:
+	       kgo_rwmutex_lock(args->arg, KGO_FOREVER) ?:
 	       kgo_rwmutex_read_lock(args->arg2, KGO_FOREVER);
 }
 

@@ -57,7 +57,8 @@ TEST(strings_are_searched_and_sliced)
 
 	ASSERT(kgo_len(text) == 11 && kgo_at(text, 2) == 'T' && kgo_at(text, 11) == -ENOENT);
 	ASSERT(kgo_index_byte(text, '/') == 5 && kgo_index_byte(text, 'z') == -ENOENT);
-	ASSERT(kgo_span(text, "A-Z") == 3 && kgo_span("a-b", "-a") == 2 && kgo_span("a-b", "a-") == 2);
+	ASSERT(kgo_span(text, "A-Z") == 3);
+	ASSERT(kgo_span("a-b", "-a") == 2 && kgo_span("a-b", "a-") == 2);
 	ASSERT(kgo_has_prefix(text, "GET") && !kgo_has_prefix(kgo_prefix(text, 2), "GET"));
 	ASSERT(kgo_prefix(text, 99) == text && !kgo_len(kgo_skip(text, 99)));
 	ASSERT(kgo_equal(kgo_cut(&text, ' '), "GET") && kgo_equal(kgo_trim(text), "/a b"));

@@ -165,7 +165,8 @@ static long read_request(kgo_buf buf, struct request *req)
 static long finish_request(kgo_buf buf, struct request *req)
 {
 	/* A client that waits to be asked for its body may or may not send it anyway. */
-	if (req->closes || (req->old && !req->keeps_alive) || (req->expects && req->body_bytes > 0)) {
+	if (req->closes || (req->old && !req->keeps_alive) ||
+	    (req->expects && req->body_bytes > 0)) {
 		req->file.persistence = CLOSE;
 		return 0;
 	}

@@ -114,7 +114,8 @@ KGO_FUNC(ponger, args)
 	long ball;
 
 	kgo_loop
-		if (kgo_chan_recv(ping, &ball, KGO_FOREVER) || kgo_chan_send(pong, ball, KGO_FOREVER))
+		if (kgo_chan_recv(ping, &ball, KGO_FOREVER) ||
+		    kgo_chan_send(pong, ball, KGO_FOREVER))
 			break;
 	return 0;
 }
@@ -127,7 +128,8 @@ ROW(pingpong, args)
 	if (kgo_spawn(tasks, ponger, .handle = ping, .arg = pong))
 		return -EAGAIN;
 	kgo_for(i, args->arg)
-		if (kgo_chan_send(ping, ball, KGO_FOREVER) || kgo_chan_recv(pong, &ball, KGO_FOREVER))
+		if (kgo_chan_send(ping, ball, KGO_FOREVER) ||
+		    kgo_chan_recv(pong, &ball, KGO_FOREVER))
 			return -EPIPE;
 	return args->arg;
 }

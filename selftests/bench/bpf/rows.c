@@ -39,7 +39,8 @@ static int64_t free_bytes(void)
 	if (!zones)
 		err(1, "/proc/zoneinfo");
 	while (fgets(line, sizeof(line), zones))
-		if (sscanf(line, " pages free %lld", &n) == 1 || sscanf(line, " count: %lld", &n) == 1)
+		if (sscanf(line, " pages free %lld", &n) == 1 ||
+		    sscanf(line, " count: %lld", &n) == 1)
 			pages += n;
 	fclose(zones);
 	return pages * getpagesize();

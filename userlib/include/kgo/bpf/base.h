@@ -29,7 +29,7 @@ typedef __s64 kgo_handle;
 
 /* The size of @array, which must be one. */
 #define __kgo_size(array) \
-	(sizeof(array) + 0 * sizeof(struct { _Static_assert(__kgo_is_array(array), "not an array"); }))
+	(sizeof(array) + sizeof(struct { _Static_assert(__kgo_is_array(array), "not an array"); }))
 
 /*
  * The verifier is shown the whole of an array, and the kfunc then checks the length
@@ -38,7 +38,8 @@ typedef __s64 kgo_handle;
 #define __kgo_room(data) (__kgo_is_array(data) ? sizeof(data) : 0)
 
 /* A "text" argument of <linux/kgo_bpf.h>, and its length. */
-#define __kgo_is_literal(x) (__builtin_types_compatible_p(typeof(x), char[]) && __builtin_constant_p(x))
+#define __kgo_is_literal(x) \
+	(__builtin_types_compatible_p(typeof(x), char[]) && __builtin_constant_p(x))
 #define __kgo_text(x) \
 	(__u64)(x), __builtin_choose_expr(__kgo_is_literal(x), sizeof(x) - 1, KGO_TEXT_TO_NUL)
 
@@ -72,7 +73,8 @@ typedef __s64 kgo_handle;
 /* Copy @len bytes and return @len; or -E2BIG if either array is shorter. */
 #define kgo_memcpy(to, from, len) __kgo_memcpy(to, __kgo_room(to), from, __kgo_room(from), len)
 
-__kgo_inline long __kgo_memcpy(void *to, __u64 to_room, const void *from, __u64 from_room, __u64 len)
+__kgo_inline long __kgo_memcpy(void *to, __u64 to_room, const void *from, __u64 from_room,
+			       __u64 len)
 {
 	return kgo_bpf_memcpy(to, to_room ?: len, (void *)from, from_room ?: len, len);
 }

@@ -52,9 +52,9 @@ __kgo_inline long __kgo_write(kgo_handle file, const void *data, __u64 room, __u
 
 /* The same at an offset in a regular file or block device. */
 #define kgo_pread(file, data, len, offset, deadline) \
-	__kgo_transfer(file, data, __kgo_room(data), len, (__u64)(offset), NULL, NULL, false, deadline)
+	__kgo_transfer(file, data, __kgo_room(data), len, offset, NULL, NULL, false, deadline)
 #define kgo_pwrite(file, data, len, offset, deadline) \
-	__kgo_transfer(file, data, __kgo_room(data), len, (__u64)(offset), NULL, NULL, true, deadline)
+	__kgo_transfer(file, data, __kgo_room(data), len, offset, NULL, NULL, true, deadline)
 
 /* The same for a socket, with a struct kgo_address or NULL. */
 #define kgo_recv(sock, data, len, from, deadline) \

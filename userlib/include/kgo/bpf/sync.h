@@ -112,10 +112,10 @@ __kgo_inline long __kgo_select_cases(const struct kgo_case *cases, int count, bo
  * returns. Holding more than KGO_BPF_HELD_MAX gets -ENOLCK, and unlocking what it does
  * not hold -EPERM. The try forms return -EAGAIN in place of a wait.
  */
-#define kgo_mutex_make()			kgo_bpf_lock_make(KGO_LOCK_MUTEX, 0)
-#define kgo_mutex_lock(mutex, deadline)		kgo_bpf_lock(mutex, KGO_LOCK_MUTEX, 0, false, deadline)
-#define kgo_mutex_try_lock(mutex)		kgo_bpf_lock(mutex, KGO_LOCK_MUTEX, 0, true, KGO_NOW)
-#define kgo_mutex_unlock(mutex)			kgo_bpf_unlock(mutex, KGO_LOCK_MUTEX, 0)
+#define kgo_mutex_make()		kgo_bpf_lock_make(KGO_LOCK_MUTEX, 0)
+#define kgo_mutex_lock(mutex, deadline)	kgo_bpf_lock(mutex, KGO_LOCK_MUTEX, 0, false, deadline)
+#define kgo_mutex_try_lock(mutex)	kgo_bpf_lock(mutex, KGO_LOCK_MUTEX, 0, true, KGO_NOW)
+#define kgo_mutex_unlock(mutex)		kgo_bpf_unlock(mutex, KGO_LOCK_MUTEX, 0)
 
 #define kgo_rwmutex_make()			kgo_bpf_lock_make(KGO_LOCK_WRITE, 0)
 #define kgo_rwmutex_lock(rw, deadline)		kgo_bpf_lock(rw, KGO_LOCK_WRITE, 0, false, deadline)

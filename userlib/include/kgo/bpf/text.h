@@ -81,7 +81,7 @@ __kgo_inline kgo_str kgo_cut(kgo_str *str, char byte)
 __kgo_inline kgo_str kgo_trim(kgo_str str)
 {
 	str = kgo_skip(str, kgo_span(str, " \t"));
-	return kgo_prefix(str, kgo_len(str) - kgo_bpf_span(__kgo_text(str), __kgo_text(" \t"), true));
+	return kgo_prefix(str, kgo_len(str) - kgo_bpf_span(str, 0, __kgo_text(" \t"), true));
 }
 
 /* Strings of different lengths are told apart with no call. */
