@@ -14,9 +14,9 @@ end
 
 function response()
 	left = left - 1
-	if left == 0 then
+	-- Again and again, since the first may come before wrk has gone to sleep.
+	if left <= 0 then
 		ffi.C.kill(ffi.C.getpid(), SIGINT)
-		wrk.thread:stop()
 	end
 end
 
