@@ -14,14 +14,17 @@
  * The verifier offers these to any tracing program, but one of ours cannot come by
  * their arguments without something else that is refused, or at all.
  */
-static const char unreachable[] =
+static const char *const unreachable[] = {
 	/* These need maps that a sleepable program cannot have, */
-	" tail_call perf_event_read perf_event_output get_stackid current_task_under_cgroup"
+	"tail_call", "perf_event_read", "perf_event_output", "get_stackid",
+	"current_task_under_cgroup",
 	/* and these kernel pointers, or another type of program. */
-	" per_cpu_ptr this_cpu_ptr d_path sock_from_file get_socket_cookie"
-	" skb_output xdp_output xdp_get_buff_len sk_storage_get sk_storage_delete"
-	" skc_to_tcp_sock skc_to_tcp6_sock skc_to_tcp_timewait_sock skc_to_tcp_request_sock"
-	" skc_to_udp6_sock skc_to_unix_sock skc_to_mptcp_sock get_func_ip ";
+	"per_cpu_ptr", "this_cpu_ptr", "d_path", "sock_from_file", "get_socket_cookie",
+	"skb_output", "xdp_output", "xdp_get_buff_len", "sk_storage_get", "sk_storage_delete",
+	"skc_to_tcp_sock", "skc_to_tcp6_sock", "skc_to_tcp_timewait_sock",
+	"skc_to_tcp_request_sock", "skc_to_udp6_sock", "skc_to_unix_sock", "skc_to_mptcp_sock",
+	"get_func_ip",
+};
 
 static struct kgo *kgo;
 
@@ -59,11 +62,14 @@ static bool is_judged_by_name(const struct bpf_program *program)
 	return is_judged(bpf_program__fd(program), -EACCES, text ? text + 2 : name + 5);
 }
 
-static bool has_program(const struct bpf_object *object, const char *helper)
+static bool is_accounted_for(const struct bpf_object *object, const char *helper)
 {
 	struct bpf_program *program;
 	size_t len = strlen(helper);
 
+	for (size_t i = 0; i < ARRAY_SIZE(unreachable); i++)
+		if (!strcmp(helper, unreachable[i]))
+			return true;
 	bpf_object__for_each_program(program, object) {
 		const char *name = strchr(bpf_program__name(program), '_') + 1;
 
@@ -80,7 +86,7 @@ static bool every_helper_has_a_case(const struct bpf_object *object)
 
 	for (int id = 1; id < HELPER_IDS; id++) {
 		struct bpf_insn call = { .code = BPF_JMP | BPF_CALL, .imm = id };
-		char log[BUFSIZ] = "", helper[64], word[sizeof(helper) + 2], *line;
+		char log[BUFSIZ] = "", helper[64], *line;
 		int fd = load(BPF_PROG_TYPE_SYSCALL, &call, 1, log);
 
 		line = strstr(log, "call bpf_");
@@ -90,8 +96,7 @@ static bool every_helper_has_a_case(const struct bpf_object *object)
 		    sscanf(line, "call bpf_%63[^#]", helper) != 1)
 			continue;
 		offered++;
-		snprintf(word, sizeof(word), " %s ", helper);
-		if (!has_program(object, helper) && !strstr(unreachable, word)) {
+		if (!is_accounted_for(object, helper)) {
 			ksft_print_msg("no case for bpf_%s\n", helper);
 			missing++;
 		}

@@ -32,9 +32,10 @@ ignored += $(if $(findstring PRIu64,$(file <$<)),--ignore CAMELCASE)
 ignored += $(if $(filter %/kgoctl.h,$<),--ignore MACRO_ARG_REUSE)
 
 # BPF's idioms: macros that take an argument's size or stand for two arguments, volatile
-# constants, numbers with type names, and assertions that return.
+# constants, numbers with type names, named arguments, loop macros, and assertions that return.
 bpf-idioms := MACRO_ARG_REUSE MACRO_ARG_PRECEDENCE COMPLEX_MACRO SIZEOF_ADDRESS VOLATILE \
-	NEW_TYPEDEFS CAMELCASE SPACING MACRO_WITH_FLOW_CONTROL
+	NEW_TYPEDEFS CAMELCASE SPACING MACRO_WITH_FLOW_CONTROL ASSIGN_IN_IF AVOID_EXTERNS \
+	FUNCTION_ARGUMENTS USE_NEGATIVE_ERRNO
 bpf-files := %.bpf.c userlib/include/kgo/bpf/% uapi/linux/kgo_bpf.h selftests/bpf/case.h
 ignored += $(if $(filter $(bpf-files),$<),$(bpf-idioms:%=--ignore %))
 

@@ -17,7 +17,7 @@ static const char *what_is_missing(void)
 		return "BPF goroutines need Linux 6.12 or later";
 #ifdef CONFIG_KGO_BPF
 	if (!THIS_MODULE->btf_data_size)
-		return "BPF goroutines need BTF in kgo.ko: build it with pahole and the kernel's vmlinux";
+		return "BPF goroutines need BTF in kgo.ko: build it with pahole and vmlinux";
 #endif
 	return NULL;
 }

@@ -105,14 +105,15 @@ static long select_with(struct kgo_request *req, struct user_case *own, struct k
 	unsigned int count = req->sqe->len;
 	const struct user_case *chosen;
 	bool any_on = false;
+	void *object;
 	long ret;
 
 	for (unsigned int i = 0; i < count; i++) {
 		ret = fetch_case(req->user, &own[i], &from[i]);
 		if (ret)
 			return ret;
-		cases[i] = kgo_case_of(own[i].abi.kind,
-				       own[i].handle ? own[i].handle->object : NULL, own[i].elem);
+		object = own[i].handle ? own[i].handle->object : NULL;
+		cases[i] = kgo_case_of(own[i].abi.kind, object, own[i].elem);
 		any_on |= !!own[i].handle;
 	}
 

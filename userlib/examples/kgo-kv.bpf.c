@@ -78,6 +78,12 @@ static long set_key(struct key *key, kgo_str word)
 	return key->len;
 }
 
+static long set_value(struct value *value, kgo_str word)
+{
+	value->len = kgo_str_copy(value->data, word);
+	return value->len;
+}
+
 static void add_word(struct command *cmd, kgo_str word)
 {
 	long ret = 0;
@@ -89,7 +95,7 @@ static void add_word(struct command *cmd, kgo_str word)
 	else if (cmd->words == 1 && cmd->verb != PING && cmd->verb != ECHO)
 		ret = set_key(&cmd->key, word);
 	else
-		ret = cmd->value.len = kgo_str_copy(cmd->value.data, word);
+		ret = set_value(&cmd->value, word);
 	cmd->too_long |= ret < 0;
 	cmd->words++;
 }
@@ -256,7 +262,7 @@ static long incr(struct command *cmd)
 	return set(cmd);
 }
 
-/* A loop of kgo's could be cancelled half way, which only the end of the server does. */
+/* Cancellation could stop this half way, but only the end of the server cancels. */
 static long count_keys(struct command *cmd)
 {
 	cmd->value.len = 0;
