@@ -28,9 +28,10 @@ procs=$3 warmup=$4 count=$5
 server_cpus=0-$((procs - 1))
 load_cpu=$((procs % $(nproc)))
 
+# Usage: listening [PORT]
 listening()
 {
-	grep -qE ":$(printf %04X $port) 0+:0000 0A" /proc/net/tcp
+	grep -qE ":$(printf %04X "${1-$port}") 0+:0000 0A" /proc/net/tcp
 }
 
 stop_server()
@@ -42,6 +43,7 @@ stop_server()
 		sleep 0.1
 	done
 	rmdir $cgroup
+	[[ ! ${target-} ]] || { kill "$target" && wait "$target"; }
 }
 
 start_server()
@@ -90,7 +92,19 @@ open_idle_connections()
 	read -r _ <&"${idle[0]}" || die "could not open the idle connections"
 }
 
+# What a proxy passes requests to, beside the load and outside the measured cgroup.
+start_target()
+{
+	taskset -c $load_cpu nginx.sh --listen 127.0.0.1:$((port + 1)) >&2 &
+	target=$!
+	until listening $((port + 1)); do
+		kill -0 "$target" || die "nginx did not start"
+		sleep 0.1
+	done
+}
+
 start_server
+[[ $1 != proxy ]] || start_target
 [[ $1 != *-idle ]] || open_idle_connections
 run_load "$warmup"
 if [[ ${UNIT-} == insn ]]; then

@@ -24,4 +24,10 @@ void uring_cached_setup(unsigned int procs);
 void uring_direct_setup(unsigned int procs);
 long uring_read(long count);
 
+void ring_setup(unsigned int procs);
+long ring_nops(long count);
+void ring_cached_setup(unsigned int procs);
+void ring_direct_setup(unsigned int procs);
+long ring_read(long count);
+
 #endif /* BENCH_USER_H */

@@ -11,6 +11,9 @@ static const struct bench_row rows[] = {
 	{ "ring", "io_uring", uring_setup, uring_ring },
 	{ "read-cached", "io_uring", uring_cached_setup, uring_read },
 	{ "read-direct", "io_uring", uring_direct_setup, uring_read },
+	{ "ring", "kgo-ring", ring_setup, ring_nops },
+	{ "read-cached", "kgo-ring", ring_cached_setup, ring_read },
+	{ "read-direct", "kgo-ring", ring_direct_setup, ring_read },
 	{}
 };
 
