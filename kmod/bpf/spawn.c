@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "bpf/memory.h"
+#include "sched/spawn.h"
 #include "user/op.h"
 
 /* A name that has been looked up. The verifier vouches that it never changes. */
@@ -119,7 +120,7 @@ __bpf_kfunc int kgo_bpf_spawn(u64 group, const char *name__str, u64 arg, u64 arg
 	struct start start = { .arg = arg, .arg2 = arg2, .handle = handle };
 	struct kgo_group *in = prepare(kgo_bpf_self(), &start, group, name__str);
 
-	return IS_ERR(in) ? PTR_ERR(in) : kgo_spawn_with(in, run_spawned, &start, &opts);
+	return IS_ERR(in) ? PTR_ERR(in) : kgo_spawn_from(in, run_spawned, &start, &opts, _RET_IP_);
 }
 
 __bpf_kfunc int kgo_bpf_spawn_wait(u64 group, const char *name__str, struct kgo_bpf_args *args,
@@ -131,7 +132,8 @@ __bpf_kfunc int kgo_bpf_spawn_wait(u64 group, const char *name__str, struct kgo_
 
 	if (IS_ERR(in))
 		return PTR_ERR(in);
-	return kgo_bpf_may_park(run, kgo_spawn_wait(in, run_spawned, &start, &opts, deadline));
+	return kgo_bpf_may_park(run, kgo_spawn_wait_from(in, run_spawned, &start, &opts, deadline,
+							 _RET_IP_));
 }
 
 __bpf_kfunc_end_defs();

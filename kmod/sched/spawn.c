@@ -146,12 +146,18 @@ static int spawn_with(struct kgo_group *group, kgo_fn_t fn, void *arg,
 	return spawn(group, fn, arg, opts, has_room, site);
 }
 
-int kgo_spawn_with(struct kgo_group *group, kgo_fn_t fn, void *arg,
-		   const struct kgo_spawn_opts *opts)
+int kgo_spawn_from(struct kgo_group *group, kgo_fn_t fn, void *arg,
+		   const struct kgo_spawn_opts *opts, unsigned long site)
 {
 	if (opts->arg_size > KGO_ARG_MAX)
 		return -E2BIG;
-	return spawn_with(group, fn, arg, opts, false, _RET_IP_);
+	return spawn_with(group, fn, arg, opts, false, site);
+}
+
+int kgo_spawn_with(struct kgo_group *group, kgo_fn_t fn, void *arg,
+		   const struct kgo_spawn_opts *opts)
+{
+	return kgo_spawn_from(group, fn, arg, opts, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(kgo_spawn_with);
 
@@ -160,8 +166,8 @@ int kgo_group_wait_for_room(struct kgo_group *group, ktime_t deadline)
 	return kgo_safe_point() ?: group->limit ? kgo_group_take_room(group, deadline) : 0;
 }
 
-int kgo_spawn_wait(struct kgo_group *group, kgo_fn_t fn, void *arg,
-		   const struct kgo_spawn_opts *opts, ktime_t deadline)
+int kgo_spawn_wait_from(struct kgo_group *group, kgo_fn_t fn, void *arg,
+			const struct kgo_spawn_opts *opts, ktime_t deadline, unsigned long site)
 {
 	int err;
 
@@ -174,9 +180,15 @@ int kgo_spawn_wait(struct kgo_group *group, kgo_fn_t fn, void *arg,
 	err = kgo_group_wait_for_room(group, deadline);
 	/* If this finds the group cancelled, its room no longer matters. */
 	if (!err)
-		err = spawn_with(group, fn, arg, opts, true, _RET_IP_);
+		err = spawn_with(group, fn, arg, opts, true, site);
 	kgo_group_put(group);
 	return err;
+}
+
+int kgo_spawn_wait(struct kgo_group *group, kgo_fn_t fn, void *arg,
+		   const struct kgo_spawn_opts *opts, ktime_t deadline)
+{
+	return kgo_spawn_wait_from(group, fn, arg, opts, deadline, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(kgo_spawn_wait);
 

@@ -5,6 +5,12 @@
 
 #include "sched/group.h"
 
+/* kgo_spawn_with() and kgo_spawn_wait() for a wrapper: dumps show @site as the spawner. */
+int kgo_spawn_from(struct kgo_group *group, kgo_fn_t fn, void *arg,
+		   const struct kgo_spawn_opts *opts, unsigned long site);
+int kgo_spawn_wait_from(struct kgo_group *group, kgo_fn_t fn, void *arg,
+			const struct kgo_spawn_opts *opts, ktime_t deadline, unsigned long site);
+
 bool kgo_g_start_time_came(struct kgo_g *g);
 void kgo_g_finish(struct kgo_m *m, struct kgo_g *g);
 unsigned long kgo_gs_free(struct kgo_runtime *rt, unsigned long count);
