@@ -19,6 +19,7 @@
 struct program {
 	struct program *next;
 	unsigned int nr_functions;
+	__be64 tag;
 	__be64 *tags;		/* of each function, as are the addresses */
 	__u64 *addresses;
 	struct bpf_prog_linfo *lines;
@@ -70,6 +71,7 @@ static struct program *load_program(int fd)
 	if (!bpf_obj_get_info_by_fd(fd, &info, &size) && info.jited_ksyms && info.jited_line_info)
 		program.lines = bpf_prog_linfo__new(&info);
 	program.btf_id = info.btf_id;
+	memcpy(&program.tag, info.tag, sizeof(program.tag));
 	free(pointer(sizes.jited_func_lens));
 	free(pointer(sizes.line_info));
 	free(pointer(sizes.jited_line_info));
@@ -137,21 +139,22 @@ static json_object *new_line(const struct btf *btf, const struct bpf_line_info *
 /*
  * Returns the line at @offset in a function of @program, or NULL. Line information does
  * not say where a function was inlined, so one in kgo's headers also gets the author's
- * last line before it.
+ * last line before it, or else the first after it.
  */
-static json_object *line_at(const struct program *program, unsigned int function, __u64 offset)
+static json_object *line_at(const struct program *program, unsigned int function, __u64 offset,
+			    __u64 size)
 {
-	const struct bpf_line_info *info = info_at(program, function, offset), *before = info;
+	const struct bpf_line_info *info = info_at(program, function, offset), *near = info;
 	struct btf *btf = info ? btf__load_from_kernel_by_id(program->btf_id) : NULL;
 	json_object *line;
 
 	if (!btf)
 		return NULL;
 	line = new_line(btf, info);
-	while (before && !is_authors(btf, before))
-		before = offset ? info_at(program, function, --offset) : NULL;
-	if (before && before != info)
-		json_object_object_add(line, "near", new_line(btf, before));
+	for (__u64 i = 1; i < size && !is_authors(btf, near); i++)
+		near = info_at(program, function, i <= offset ? offset - i : i) ?: info;
+	if (near != info && is_authors(btf, near))
+		json_object_object_add(line, "near", new_line(btf, near));
 	btf__free(btf);
 	return line;
 }
@@ -161,19 +164,21 @@ void add_source_line(json_object *frame, const char *symbol)
 {
 	const char *plus = strrchr(symbol, '+');
 	json_object *found = NULL, *line;
-	unsigned long long tag, offset;
+	unsigned long long tag, offset, size;
 	bool agreed = true;
 
-	if (!plus || sscanf(symbol, SYMBOL_PREFIX "%16llx", &tag) != 1)
+	if (!plus || sscanf(symbol, SYMBOL_PREFIX "%16llx", &tag) != 1 ||
+	    sscanf(plus, "+%llx/%llx", &offset, &size) != 2 || !offset)
 		return;
 	/* The call is the instruction before the one that it returns to. */
-	offset = strtoull(plus + 1, NULL, 16) - 1;
+	offset--;
 
 	for (const struct program *program = all_programs(); program; program = program->next) {
 		for (unsigned int i = 0; i < program->nr_functions; i++) {
-			if (be64toh(program->tags[i]) != tag)
+			/* The first function may go by the whole program's tag. */
+			if (be64toh(program->tags[i]) != tag && (i || be64toh(program->tag) != tag))
 				continue;
-			line = line_at(program, i, offset);
+			line = line_at(program, i, offset, size);
 			if (!line)
 				continue;
 			/* Different sources can compile to the same; no line beats a wrong one. */
