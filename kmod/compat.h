@@ -98,7 +98,8 @@ static inline void kgo_fput_now(struct file *filp)
 {
 	if (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0) || current->flags & PF_KTHREAD) {
 		__fput_sync(filp);
-	} else if (file_count(filp) > 1) {
+	} else if (file_count(filp) > 1 || current->flags & PF_EXITING) {
+		/* A worker would let a socket linger, which an exit must not wait for. */
 		fput(filp);
 	} else {
 		struct kgo_fput_work put = { .filp = filp };
