@@ -33,6 +33,30 @@ static __always_inline struct kgo_chan *find_chan(struct kgo_bpf_run *run, u64 i
 	return chan->elem_size == elem_size ? chan : ERR_PTR(-EMSGSIZE);
 }
 
+/* The channel, if the call needs nothing around it, and so can be a tail call with no frame. */
+static __always_inline struct kgo_chan *chan_at_hand(u64 id, u32 elem_size)
+{
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	struct kgo_handle *handle = kgo_bpf_cached(run, id, &kgo_chan_handle);
+	struct kgo_chan *chan;
+
+	if (!handle || run->guarded)
+		return NULL;
+	chan = handle->object;
+	return chan->elem_size == elem_size ? chan : NULL;
+}
+
+static noinline int transfer(u64 id, void *elem, u32 elem_size, ktime_t deadline, bool send)
+{
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	struct kgo_chan *chan = find_chan(run, id, elem_size);
+
+	if (IS_ERR(chan))
+		return PTR_ERR(chan);
+	return kgo_bpf_may_park(run, send ? kgo_chan_send_raw(chan, elem, deadline) :
+					    kgo_chan_recv_raw(chan, elem, deadline));
+}
+
 static struct kgo_bpf_select *own_select(struct kgo_bpf_run *run)
 {
 	struct kgo_bpf_extras *extras = kgo_bpf_extras(run);
@@ -126,20 +150,18 @@ __bpf_kfunc_start_defs();
 
 __bpf_kfunc int kgo_bpf_chan_send(u64 chan, void *elem, u32 elem__sz, s64 deadline)
 {
-	struct kgo_bpf_run *run = kgo_bpf_self();
-	struct kgo_chan *found = find_chan(run, chan, elem__sz);
+	struct kgo_chan *found = chan_at_hand(chan, elem__sz);
 
-	return IS_ERR(found) ? PTR_ERR(found) :
-	       kgo_bpf_may_park(run, kgo_chan_send_raw(found, elem, deadline));
+	return likely(found) ? kgo_chan_send_raw(found, elem, deadline) :
+			       transfer(chan, elem, elem__sz, deadline, true);
 }
 
 __bpf_kfunc int kgo_bpf_chan_recv(u64 chan, void *elem, u32 elem__sz, s64 deadline)
 {
-	struct kgo_bpf_run *run = kgo_bpf_self();
-	struct kgo_chan *found = find_chan(run, chan, elem__sz);
+	struct kgo_chan *found = chan_at_hand(chan, elem__sz);
 
-	return IS_ERR(found) ? PTR_ERR(found) :
-	       kgo_bpf_may_park(run, kgo_chan_recv_raw(found, elem, deadline));
+	return likely(found) ? kgo_chan_recv_raw(found, elem, deadline) :
+			       transfer(chan, elem, elem__sz, deadline, false);
 }
 
 __bpf_kfunc int kgo_bpf_chan_try(u64 chan, void *elem, u32 elem__sz, u32 send)

@@ -35,6 +35,11 @@ static noinline u64 *end_of_round(struct loop *loop)
 	return NULL;
 }
 
+static noinline int yield_slow(struct kgo_bpf_run *run)
+{
+	return run ? kgo_bpf_may_park(run, kgo_yield()) : -EPERM;
+}
+
 static long run_op(struct kgo_request *req)
 {
 	const struct kgo_op *op = kgo_op_of(req->sqe);
@@ -83,7 +88,7 @@ __bpf_kfunc int kgo_bpf_yield(void)
 {
 	struct kgo_bpf_run *run = kgo_bpf_self();
 
-	return run ? kgo_bpf_may_park(run, kgo_yield()) : -EPERM;
+	return likely(run && !run->guarded) ? kgo_yield() : yield_slow(run);
 }
 
 __bpf_kfunc s64 kgo_bpf_after(u64 ns)

@@ -136,6 +136,17 @@ static __always_inline long kgo_bpf_execute(struct kgo_g *g, struct kgo_bpf_run 
 	return run->args.result;
 }
 
+static __always_inline struct kgo_handle *kgo_bpf_cached(struct kgo_bpf_run *run, u64 id,
+							 const struct kgo_handle_type *type)
+{
+	struct kgo_handle *handle = run ? run->cached[id % KGO_BPF_CACHED] : NULL;
+
+	if (likely(handle && handle->id == id && handle->type == type &&
+		   !READ_ONCE(handle->closed)))
+		return handle;
+	return NULL;
+}
+
 /*
  * As kgo_handle_get(), but the reference is the goroutine's, and lasts until its
  * next look-up. So a loop over a few handles writes nothing that others share.
@@ -144,12 +155,7 @@ static __always_inline long kgo_bpf_execute(struct kgo_g *g, struct kgo_bpf_run 
 static __always_inline struct kgo_handle *kgo_bpf_handle(struct kgo_bpf_run *run, u64 id,
 							 const struct kgo_handle_type *type)
 {
-	struct kgo_handle *handle = run ? run->cached[id % KGO_BPF_CACHED] : NULL;
-
-	if (likely(handle && handle->id == id && handle->type == type &&
-		   !READ_ONCE(handle->closed)))
-		return handle;
-	return kgo_bpf_handle_slow(run, id, type);
+	return kgo_bpf_cached(run, id, type) ?: kgo_bpf_handle_slow(run, id, type);
 }
 
 /* What a goroutine has left behind when its program returns, by buf.c, lock.c and select.c. */

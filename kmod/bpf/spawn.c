@@ -25,7 +25,7 @@ struct start {
 	s64 handle;
 };
 
-static const struct kgo_spawn_opts opts = { .compact = true, .arg_size = sizeof(struct start) };
+static_assert(sizeof(struct start) == KGO_COMPACT_ARG);
 
 static long run_spawned(void *arg)
 {
@@ -120,12 +120,13 @@ __bpf_kfunc int kgo_bpf_spawn(u64 group, const char *name__str, u64 arg, u64 arg
 	struct start start = { .arg = arg, .arg2 = arg2, .handle = handle };
 	struct kgo_group *in = prepare(kgo_bpf_self(), &start, group, name__str);
 
-	return IS_ERR(in) ? PTR_ERR(in) : kgo_spawn_from(in, run_spawned, &start, &opts, _RET_IP_);
+	return IS_ERR(in) ? PTR_ERR(in) : kgo_spawn_compact(in, run_spawned, &start, _RET_IP_);
 }
 
 __bpf_kfunc int kgo_bpf_spawn_wait(u64 group, const char *name__str, struct kgo_bpf_args *args,
 				   s64 deadline)
 {
+	static const struct kgo_spawn_opts opts = { .compact = true, .arg_size = KGO_COMPACT_ARG };
 	struct start start = { .arg = args->arg, .arg2 = args->arg2, .handle = args->handle };
 	struct kgo_bpf_run *run = kgo_bpf_self();
 	struct kgo_group *in = prepare(run, &start, group, name__str);

@@ -161,6 +161,13 @@ int kgo_spawn_with(struct kgo_group *group, kgo_fn_t fn, void *arg,
 }
 EXPORT_SYMBOL_GPL(kgo_spawn_with);
 
+int kgo_spawn_compact(struct kgo_group *group, kgo_fn_t fn, void *arg, unsigned long site)
+{
+	static const struct kgo_spawn_opts opts = { .compact = true, .arg_size = KGO_COMPACT_ARG };
+
+	return spawn(group, fn, arg, &opts, false, site);
+}
+
 int kgo_group_wait_for_room(struct kgo_group *group, ktime_t deadline)
 {
 	return kgo_safe_point() ?: group->limit ? kgo_group_take_room(group, deadline) : 0;

@@ -11,6 +11,10 @@ int kgo_spawn_from(struct kgo_group *group, kgo_fn_t fn, void *arg,
 int kgo_spawn_wait_from(struct kgo_group *group, kgo_fn_t fn, void *arg,
 			const struct kgo_spawn_opts *opts, ktime_t deadline, unsigned long site);
 
+/* kgo_spawn_from() for a compact goroutine and an argument of this size, with no tests. */
+#define KGO_COMPACT_ARG 40
+int kgo_spawn_compact(struct kgo_group *group, kgo_fn_t fn, void *arg, unsigned long site);
+
 bool kgo_g_start_time_came(struct kgo_g *g);
 void kgo_g_finish(struct kgo_m *m, struct kgo_g *g);
 unsigned long kgo_gs_free(struct kgo_runtime *rt, unsigned long count);
