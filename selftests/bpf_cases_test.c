@@ -28,6 +28,7 @@ static struct runtime make_runtime(struct kgo_options options)
 		.datagrams = adopt_fd(kgo, bound_socket(AF_INET, SOCK_DGRAM, &addr)),
 		.file = adopt_fd(kgo, open("/tmp", O_TMPFILE | O_RDWR, 0600)),
 		.procs = stats_of(kgo).procs,
+		.lockdep = !access("/proc/lockdep", F_OK),
 	} };
 }
 

@@ -11,6 +11,7 @@ struct fixture {
 	__s64 datagrams;	/* UDP, on loopback */
 	__s64 file;		/* regular */
 	__u64 procs;
+	__u64 lockdep;		/* so that every safe point is slow */
 };
 
 #ifdef __bpf__
@@ -35,7 +36,7 @@ const volatile bool calls_helper SEC(".rodata.helper");
 	}								\
 	__kgo_inline long name##_case(struct kgo_bpf_args *args)
 
-/* A case returns 0, or the line at which it failed. Its group is cancelled afterwards. */
+/* A case returns 0, the line at which it failed, or -EOPNOTSUPP to be skipped. */
 #define TEST(name) FUNC(test_##name)
 
 #define ASSERT(condition)			\

@@ -37,6 +37,8 @@ TEST(a_loop_outlasts_the_verifiers_own_limit)
 {
 	__u64 last = 0;
 
+	if (fixture.lockdep)
+		return -EOPNOTSUPP;
 	kgo_for(i, 9000000)
 		last = i;
 	ASSERT(last == 8999999);
