@@ -115,14 +115,8 @@ TEST_F(bpf, arguments_results_and_globals_reach_the_process)
 
 TEST_F(bpf, an_object_with_a_refused_function_registers_none)
 {
-	struct bpf_object *object = open_object("admit");
-	struct bpf_program *program;
-
-	bpf_object__for_each_program(program, object)
-		bpf_program__set_autoload(program, strstr("allow_nothing deny_context",
-							  bpf_program__name(program)));
-	EXPECT_EQ(kgo_load_object(self->kgo, object), -EACCES);
-	EXPECT_EQ(kgo_lookup(self->kgo, "allow_nothing"), -ENOENT);
+	EXPECT_EQ(kgo_load_object(self->kgo, open_version(1, " add refused ")), -EACCES);
+	EXPECT_EQ(kgo_lookup(self->kgo, "add"), -ENOENT);
 }
 
 TEST_F(bpf, kfuncs_fail_outside_a_goroutine)

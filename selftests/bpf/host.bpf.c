@@ -32,6 +32,11 @@ KGO_FUNC(add, args)
 	return args->arg + args->handle;
 }
 
+KGO_FUNC(refused, args)
+{
+	return bpf_get_current_pid_tgid();
+}
+
 KGO_FUNC(spin, args)
 {
 	__sync_fetch_and_add(&started, 1);
