@@ -5,12 +5,14 @@
  * A little data goes through a buffer in a stack frame that is gone before the
  * goroutine parks. More, and whatever the destination cannot take at once, goes
  * in a chunk of pages that lasts one round. An idle copy thus holds no memory.
+ * What a failed round has not written goes back to the source.
  */
 #include <linux/sizes.h>
 
 #include "compat.h"
 #include "io/chunk.h"
 #include "io/disk.h"
+#include "io/pos.h"
 #include "io/tcp.h"
 
 #define SMALL_MAX	1024
@@ -24,7 +26,8 @@ struct copy {
 	struct kgo_file *dst;
 	struct kgo_copy_opts *opts;
 	struct kgo_chunk *chunk;	/* read, and not yet written */
-	bool has_turn;			/* part of the chunk's data has gone already */
+	loff_t chunk_end;		/* in a disk source */
+	bool has_turn;			/* the destination's, until the round ends */
 	bool bulk;			/* the last read suggests that there is much more */
 };
 
@@ -92,7 +95,7 @@ static long forward(struct copy *copy, struct kvec *data)
 	copy->has_turn = true;
 	if (sent < 0 && sent != -EAGAIN) {
 		copy->opts->write_failed = true;
-		return sent;
+		return min(keep_rest(copy, data->iov_base, data->iov_len), 0L) ?: sent;
 	}
 	sent = max(sent, 0);
 	copy->opts->copied += sent;
@@ -150,16 +153,26 @@ static size_t appetite(struct kgo_file *dst)
 	return max(space, BULK_LEN);
 }
 
+/*
+ * A socket's pages are charged to nobody once they are taken. So only the holder
+ * of the destination's turn takes any, and the copies behind it use their own.
+ */
 static noinline long take_tcp_pages(struct copy *copy, struct kgo_file *src, size_t len)
 {
-	struct kgo_chunk *chunk = kgo_chunk_alloc(0);
-	long got;
+	struct kgo_chunk *chunk;
+	long got, round = -ENOMEM;
 
-	if (!chunk)
-		return -ENOMEM;
-	got = kgo_tcp_take_pages(src, chunk, min(len, appetite(copy->dst)));
-	return keep_chunk(copy, chunk, got, judge_read(src, got, len)) ?:
-	       read_small(copy, src, SMALL_MAX);
+	if (!kgo_turn_try(copy->dst))
+		return read_chunk(copy, src, min_t(size_t, len, BULK_LEN));
+	chunk = kgo_chunk_alloc(0);
+	if (chunk) {
+		got = kgo_tcp_take_pages(src, chunk, min(len, appetite(copy->dst)));
+		round = keep_chunk(copy, chunk, got, judge_read(src, got, len));
+	}
+	copy->has_turn = round == ROUND_DATA;
+	if (!copy->has_turn)
+		kgo_turn_end(copy->dst);
+	return round ?: read_small(copy, src, SMALL_MAX);
 }
 
 /* The length of the next datagram, or an error. */
@@ -209,7 +222,7 @@ static long take_disk_pages(struct copy *copy, struct kgo_file *src, ktime_t dea
 	return keep_chunk(copy, chunk, got, judge_read(src, got, len));
 }
 
-static noinline long read_disk(struct copy *copy, struct kgo_file *src, ktime_t deadline)
+static long fill_from_disk(struct copy *copy, struct kgo_file *src, ktime_t deadline)
 {
 	size_t len = min_t(size_t, room(copy, src), BULK_LEN);
 	long got = kgo_is_stream_socket(copy->dst) ? take_disk_pages(copy, src, deadline) : 0;
@@ -224,7 +237,17 @@ static noinline long read_disk(struct copy *copy, struct kgo_file *src, ktime_t 
 	return keep_chunk(copy, chunk, got, judge_read(src, got, len));
 }
 
-static noinline int write_chunk(struct copy *copy, ktime_t deadline)
+static noinline long read_disk(struct copy *copy, struct kgo_file *src, ktime_t deadline)
+{
+	loff_t start = kgo_pos_tell(src);
+	long round = fill_from_disk(copy, src, deadline);
+
+	if (copy->chunk)
+		copy->chunk_end = start + iov_iter_count(&copy->chunk->iter);
+	return round;
+}
+
+static int write_chunk(struct copy *copy, ktime_t deadline)
 {
 	struct kgo_transfer transfer = { .iter = &copy->chunk->iter };
 	size_t len = iov_iter_count(transfer.iter);
@@ -238,9 +261,30 @@ static noinline int write_chunk(struct copy *copy, ktime_t deadline)
 		err = kgo_write_all(copy->dst, &transfer, deadline);
 	copy->opts->copied += len - iov_iter_count(transfer.iter);
 	copy->opts->write_failed = err;
+	return err;
+}
+
+static int give_back(struct copy *copy, struct kgo_file *src)
+{
+	struct iov_iter *rest = &copy->chunk->iter;
+
+	if (src->kind != KGO_FILE_DISK)
+		return kgo_leftover_keep(src, rest);
+	kgo_pos_rewind(src, copy->chunk_end, copy->chunk_end - iov_iter_count(rest));
+	return 0;
+}
+
+/* Write the chunk, unless the @round has failed already, and let go of it. */
+static noinline long finish_chunk(struct copy *copy, struct kgo_file *src, long round,
+				  ktime_t deadline)
+{
+	int err = round < 0 ? round : write_chunk(copy, deadline);
+
+	if (err)
+		err = give_back(copy, src) ?: err;
 	kgo_chunk_free(copy->chunk);
 	copy->chunk = NULL;
-	return err;
+	return err ?: ROUND_DATA;
 }
 
 static ktime_t next_deadline(const struct kgo_copy_opts *opts, ktime_t deadline)
@@ -258,7 +302,7 @@ static __always_inline long copy_round(struct copy *copy, struct kgo_file *src, 
 	else
 		ret = kgo_poll_retry(src, READ, try_round, copy, until);
 	if (copy->chunk)
-		ret = write_chunk(copy, next_deadline(copy->opts, deadline)) ?: ROUND_DATA;
+		ret = finish_chunk(copy, src, ret, next_deadline(copy->opts, deadline));
 	if (unlikely(copy->has_turn)) {
 		copy->has_turn = false;
 		kgo_turn_end(copy->dst);

@@ -8,18 +8,21 @@
 #include <linux/fs.h>
 #include <linux/fsnotify.h>
 #include <linux/magic.h>
+#include <linux/sched/signal.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "compat.h"
 #include "io/disk.h"
+#include "io/pos.h"
 
 #define STEP_MAX	SZ_1M	/* between safe points; also what one bio can hold */
 #define BOUNCE_MAX	SZ_32K
 
 /* A step that waits. None of it may be on a stack that could move meanwhile. */
 struct disk_request {
-	struct kiocb iocb;
+	struct kgo_file *file;
+	struct kiocb iocb;		/* its position may be KGO_AT_POS */
 	struct iov_iter iter;
 	const void *segments;		/* our copy of the iterator's array, if any */
 	struct bio_vec bounce;		/* our copy of the data, if any */
@@ -29,11 +32,49 @@ struct disk_request {
 	long result;			/* -EIOCBQUEUED until it completes */
 };
 
-static ssize_t call_vfs(struct kiocb *iocb, struct iov_iter *iter)
+/* The M takes its owner's limit on, since only the file system knows where an append lands. */
+static ssize_t write_for_owner(const struct kgo_io_policy *policy, struct kiocb *iocb,
+			       struct iov_iter *iter)
+{
+	struct rlimit *limit = &current->signal->rlim[RLIMIT_FSIZE];
+	unsigned long own = limit->rlim_cur;
+	ssize_t ret;
+
+	WRITE_ONCE(limit->rlim_cur, READ_ONCE(policy->rlimits[RLIMIT_FSIZE].rlim_cur));
+	ret = kgo_vfs_write(iocb, iter);
+	WRITE_ONCE(limit->rlim_cur, own);
+	return ret;
+}
+
+static ssize_t call_vfs(const struct kgo_file *file, struct kiocb *iocb, struct iov_iter *iter)
 {
 	if (iov_iter_rw(iter) == READ)
 		return vfs_iocb_iter_read(iocb->ki_filp, iocb, iter);
+	if (file->policy && kgo_self())
+		return write_for_owner(file->policy, iocb, iter);
 	return kgo_vfs_write(iocb, iter);
+}
+
+/* call_vfs() for a request that finishes within the call, and may be at the file's position. */
+static ssize_t call_vfs_sync(const struct kgo_file *file, struct kiocb *iocb,
+			     struct iov_iter *iter, bool may_wait)
+{
+	struct file *filp = file->filp;
+	ssize_t ret;
+
+	if (iocb->ki_pos != KGO_AT_POS)
+		return call_vfs(file, iocb, iter);
+	if (!mutex_trylock(&filp->f_pos_lock)) {
+		ret = may_wait ? mutex_lock_killable(&filp->f_pos_lock) : -EAGAIN;
+		if (ret)
+			return ret;
+	}
+	iocb->ki_pos = filp->f_pos;
+	ret = call_vfs(file, iocb, iter);
+	if (ret > 0)
+		WRITE_ONCE(filp->f_pos, iocb->ki_pos);
+	mutex_unlock(&filp->f_pos_lock);
+	return ret;
 }
 
 static void init_iocb(struct kiocb *iocb, struct file *filp, const struct iov_iter *iter,
@@ -61,18 +102,14 @@ static bool may_finish_now(const struct file *filp, int dir)
 }
 
 /* Do what needs no waiting, or return -EAGAIN. Uses @iter up. */
-static noinline ssize_t step_now(struct file *filp, struct iov_iter *iter, loff_t *pos)
+static noinline ssize_t step_now(const struct kgo_file *file, struct iov_iter *iter, loff_t pos)
 {
 	struct kiocb iocb;
-	ssize_t ret;
 
-	init_iocb(&iocb, filp, iter, *pos);
-	if (!lives_in_memory(filp))
+	init_iocb(&iocb, file->filp, iter, pos);
+	if (!lives_in_memory(file->filp))
 		iocb.ki_flags |= IOCB_NOWAIT;
-	ret = call_vfs(&iocb, iter);
-	if (ret > 0)
-		*pos = iocb.ki_pos;
-	return ret;
+	return call_vfs_sync(file, &iocb, iter, false);
 }
 
 static bool needs_bounce(const struct iov_iter *iter, bool direct)
@@ -128,6 +165,10 @@ static void on_completion(struct kiocb *iocb, long result)
 	struct kgo_waiter *waiter;
 	unsigned long flags;
 
+	/* A freeze waits for this, and the submitter may not get to run until the thaw. */
+	if (iocb->ki_flags & IOCB_WRITE)
+		kiocb_end_write(iocb);
+
 	spin_lock_irqsave(&req->lock, flags);
 	req->result = result;
 	waiter = kgo_waiters_claim(&req->waiters);
@@ -164,11 +205,9 @@ static noinline ssize_t submit_direct(struct disk_request *req)
 	req->iocb.ki_flags |= IOCB_NOWAIT | KGO_IOCB_ALLOC_CACHE;
 	req->iocb.ki_complete = on_completion;
 
-	ret = call_vfs(&req->iocb, &req->iter);
+	ret = call_vfs(req->file, &req->iocb, &req->iter);
 	if (ret == -EIOCBQUEUED) {
 		ret = await_completion(req);
-		if (iov_iter_rw(&start) == WRITE)
-			kiocb_end_write(&req->iocb);
 		if (ret > 0 && iov_iter_rw(&start) == WRITE)
 			fsnotify_modify(filp);
 		else if (ret > 0)
@@ -185,40 +224,67 @@ static long call_vfs_blocking(void *arg)
 {
 	struct disk_request *req = arg;
 
-	return kgo_blocking_result(call_vfs(&req->iocb, &req->iter));
+	return kgo_blocking_result(call_vfs_sync(req->file, &req->iocb, &req->iter, true));
 }
 
-static ssize_t run_request(struct disk_request *req, struct kgo_io_policy *policy, bool direct)
+/* A write waits for a frozen file system, whatever its flags say. */
+static bool may_submit(const struct kiocb *iocb)
 {
-	size_t pinned = direct && policy ? iov_iter_count(&req->iter) : 0;
-	ssize_t ret = -EAGAIN;
+	const struct super_block *sb = file_inode(iocb->ki_filp)->i_sb;
 
-	if (pinned &&
-	    atomic_long_add_return(pinned, &policy->pinned) > READ_ONCE(policy->max_pinned))
-		ret = -ENOBUFS;
-	else if (direct && req->iocb.ki_filp->f_mode & FMODE_NOWAIT)
-		ret = submit_direct(req);
+	if (iocb->ki_flags & IOCB_WRITE && READ_ONCE(sb->s_writers.frozen) != SB_UNFROZEN)
+		return false;
+	return iocb->ki_filp->f_mode & FMODE_NOWAIT;
+}
+
+static ssize_t run_direct(struct disk_request *req)
+{
+	ssize_t len = iov_iter_count(&req->iter), ret = -EAGAIN;
+	loff_t reserved = KGO_AT_POS;
+
+	if (may_submit(&req->iocb)) {
+		if (req->iocb.ki_pos == KGO_AT_POS) {
+			reserved = kgo_pos_reserve(req->file->filp, len);
+			req->iocb.ki_pos = reserved;
+		}
+		if (req->iocb.ki_pos != KGO_AT_POS)
+			ret = submit_direct(req);
+	}
 	if (ret == -EAGAIN)
 		ret = kgo_call_blocking(call_vfs_blocking, req);
-	if (pinned)
-		atomic_long_sub(pinned, &policy->pinned);
+	if (reserved != KGO_AT_POS && ret != len)
+		kgo_pos_move_back(req->file->filp, reserved + len, reserved + max(ret, 0L));
+	return ret;
+}
+
+static ssize_t run_request(struct disk_request *req, bool direct)
+{
+	struct kgo_io_policy *policy = req->file->policy;
+	size_t pinned = iov_iter_count(&req->iter);
+	ssize_t ret = -ENOBUFS;
+
+	if (!direct)
+		return kgo_call_blocking(call_vfs_blocking, req);
+	if (!policy)
+		return run_direct(req);
+	if (atomic_long_add_return(pinned, &policy->pinned) <= READ_ONCE(policy->max_pinned))
+		ret = run_direct(req);
+	atomic_long_sub(pinned, &policy->pinned);
 	return ret;
 }
 
 /* Uses @iter up. */
 static ssize_t step_waiting(struct disk_request *req, struct kgo_file *file, struct iov_iter *iter,
-			    loff_t *pos)
+			    loff_t pos)
 {
 	bool direct = kgo_is_direct(file->filp);
 	ssize_t ret;
 
+	req->file = file;
 	req->segments = NULL;
 	req->bounce.bv_page = NULL;
-	init_iocb(&req->iocb, file->filp, iter, *pos);
-	ret = settle_request(req, iter, direct) ?: run_request(req, file->policy, direct);
-	/* Only an append can end anywhere else, and then the file system has said where. */
-	if (ret > 0)
-		*pos = max(*pos + ret, req->iocb.ki_pos);
+	init_iocb(&req->iocb, file->filp, iter, pos);
+	ret = settle_request(req, iter, direct) ?: run_request(req, direct);
 
 	if (req->bounce.bv_page) {
 		if (ret > 0 && iov_iter_rw(iter) == READ)
@@ -229,14 +295,14 @@ static ssize_t step_waiting(struct disk_request *req, struct kgo_file *file, str
 	return ret;
 }
 
-static noinline ssize_t step_from_stack(struct kgo_file *file, struct iov_iter *iter, loff_t *pos)
+static noinline ssize_t step_from_stack(struct kgo_file *file, struct iov_iter *iter, loff_t pos)
 {
 	struct disk_request req __uninitialized;
 
 	return step_waiting(&req, file, iter, pos);
 }
 
-static ssize_t step_from_heap(struct kgo_file *file, struct iov_iter *iter, loff_t *pos)
+static ssize_t step_from_heap(struct kgo_file *file, struct iov_iter *iter, loff_t pos)
 {
 	struct disk_request *req = kmalloc(sizeof(*req), GFP_KERNEL_ACCOUNT);
 	ssize_t ret = req ? step_waiting(req, file, iter, pos) : -ENOMEM;
@@ -245,46 +311,32 @@ static ssize_t step_from_heap(struct kgo_file *file, struct iov_iter *iter, loff
 	return ret;
 }
 
-/* How much one step may move, or -EFBIG. An M has no RLIMIT_FSIZE of its own. */
-static ssize_t step_limit(const struct kgo_file *file, const struct iov_iter *iter, loff_t pos)
-{
-	const struct inode *inode = file_inode(file->filp);
-	unsigned long limit;
-
-	if (iov_iter_rw(iter) == READ || !file->policy || !S_ISREG(inode->i_mode))
-		return STEP_MAX;
-	if (READ_ONCE(file->filp->f_flags) & O_APPEND)
-		pos = i_size_read(inode);
-	limit = READ_ONCE(file->policy->rlimits[RLIMIT_FSIZE].rlim_cur);
-	return pos < limit ? min_t(u64, limit - pos, STEP_MAX) : -EFBIG;
-}
-
-static ssize_t step(struct kgo_file *file, const struct iov_iter *iter, loff_t *pos,
+static ssize_t step(struct kgo_file *file, const struct iov_iter *iter, loff_t pos,
 		    ktime_t deadline)
 {
-	ssize_t limit = step_limit(file, iter, *pos);
 	struct iov_iter part = *iter;
 	ssize_t ret;
 
-	if (limit < 0)
-		return limit;
 	if (may_finish_now(file->filp, iov_iter_rw(iter))) {
-		iov_iter_truncate(&part, limit);
-		ret = step_now(file->filp, &part, pos);
+		iov_iter_truncate(&part, STEP_MAX);
+		ret = step_now(file, &part, pos);
 		if (ret != -EAGAIN)
 			return ret;
 		part = *iter;
 	}
 	if (kgo_has_passed(deadline))
 		return -ETIMEDOUT;
-	iov_iter_truncate(&part, limit);
+	iov_iter_truncate(&part, STEP_MAX);
 	if (kgo_moves_when_parked(kgo_current_g(), &part))
 		return step_from_heap(file, &part, pos);
 	return step_from_stack(file, &part, pos);
 }
 
-static int transfer_at(struct kgo_file *file, struct iov_iter *iter, loff_t *pos, ktime_t deadline)
+int kgo_disk_transfer_at(struct kgo_file *file, struct iov_iter *iter, loff_t offset,
+			 ktime_t deadline)
 {
+	const bool at_pos = offset == KGO_AT_POS;
+	loff_t start = at_pos ? kgo_pos_tell(file) : offset;
 	size_t done = 0;
 	ssize_t ret;
 
@@ -295,7 +347,7 @@ static int transfer_at(struct kgo_file *file, struct iov_iter *iter, loff_t *pos
 		if (!kgo_file_enter(file))
 			return -EBADF;
 		if (iov_iter_count(iter))
-			ret = step(file, iter, pos, deadline);
+			ret = step(file, iter, at_pos ? KGO_AT_POS : start + done, deadline);
 		kgo_file_leave(file);
 		if (ret <= 0)
 			break;
@@ -306,27 +358,10 @@ static int transfer_at(struct kgo_file *file, struct iov_iter *iter, loff_t *pos
 	}
 
 	/* A short read would pass for the end of the file, and it can just be made again. */
-	if (ret == -ETIMEDOUT && iov_iter_rw(iter) == READ) {
+	if (ret == -ETIMEDOUT && iov_iter_rw(iter) == READ && done &&
+	    (!at_pos || kgo_pos_rewind(file, start + done, start)))
 		iov_iter_revert(iter, done);
-		*pos -= done;
-	}
 	return !ret && iov_iter_rw(iter) == WRITE && iov_iter_count(iter) ? -EIO : ret;
-}
-
-int kgo_disk_hold_pos(struct kgo_file *file, ktime_t deadline)
-{
-	int err = kgo_turn_take(file, deadline);
-
-	if (err || kgo_file_enter(file))
-		return err;
-	kgo_turn_end(file);
-	return -EBADF;
-}
-
-void kgo_disk_release_pos(struct kgo_file *file)
-{
-	kgo_file_leave(file);
-	kgo_turn_end(file);
 }
 
 int kgo_disk_transfer(struct kgo_file *file, struct iov_iter *iter, loff_t offset, ktime_t deadline)
@@ -334,17 +369,15 @@ int kgo_disk_transfer(struct kgo_file *file, struct iov_iter *iter, loff_t offse
 	int err;
 
 	if (offset >= 0)
-		return transfer_at(file, iter, &offset, deadline);
+		return kgo_disk_transfer_at(file, iter, offset, deadline);
 	if (offset != KGO_AT_POS)
 		return -EINVAL;
 
-	err = kgo_disk_hold_pos(file, deadline);
+	err = kgo_turn_take(file, deadline);
 	if (err)
 		return err;
-	offset = READ_ONCE(file->filp->f_pos);
-	err = transfer_at(file, iter, &offset, deadline);
-	WRITE_ONCE(file->filp->f_pos, offset);
-	kgo_disk_release_pos(file);
+	err = kgo_disk_transfer_at(file, iter, KGO_AT_POS, deadline);
+	kgo_turn_end(file);
 	return err;
 }
 

@@ -14,16 +14,13 @@ static inline bool kgo_is_direct(const struct file *filp)
 	return READ_ONCE(filp->f_flags) & O_DIRECT;
 }
 
-/*
- * Become a user, and the only one of the file's position. The turn stands in
- * for f_pos_lock, a mutex, which cannot be held while parked.
- */
-int kgo_disk_hold_pos(struct kgo_file *file, ktime_t deadline);
-void kgo_disk_release_pos(struct kgo_file *file);
-
 /* As kgo_write_all(), in either direction. A read also returns 0 at the end of the file. */
 int kgo_disk_transfer(struct kgo_file *file, struct iov_iter *iter, loff_t offset,
 		      ktime_t deadline);
+
+/* The same, for a caller that has the turn or an offset. */
+int kgo_disk_transfer_at(struct kgo_file *file, struct iov_iter *iter, loff_t offset,
+			 ktime_t deadline);
 
 /*
  * Fill an empty chunk with up to @max bytes from the file's position, without

@@ -1,38 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Writing to an eventfd. Its own write method takes only user memory, and
- * cannot be told not to wait; all that the kernel offers besides is to add one.
+ * Writing to an eventfd. Its own write method takes only user memory; all
+ * that the kernel offers besides is to add one.
  */
 #include <linux/eventfd.h>
-#include <linux/slab.h>
 
 #include "compat.h"
 #include "io/rw.h"
 
-struct user_write {
-	struct file *filp;
-	const char __user *value;
-};
-
-static long write_from_user(void *arg)
-{
-	const struct user_write *write = arg;
-	ssize_t ret = write->filp->f_op->write(write->filp, write->value, sizeof(u64), NULL);
-
-	return kgo_blocking_result(ret);
-}
-
 static long add_from_user(struct file *filp, const char __user *value)
 {
-	struct user_write *write = kmalloc(sizeof(*write), GFP_KERNEL_ACCOUNT);
-	long ret;
-
-	if (!write)
-		return -ENOMEM;
-	*write = (struct user_write){ filp, value };
-	ret = kgo_call_blocking(write_from_user, write);
-	kfree(write);
-	return ret;
+	kgo_nowait_begin();
+	return kgo_nowait_end(filp->f_op->write(filp, value, sizeof(u64), NULL));
 }
 
 long kgo_try_write_eventfd(struct kgo_file *file, struct iov_iter *iter)

@@ -51,6 +51,7 @@ struct kgo_file *kgo_file_alloc(struct kgo_io_policy *policy)
 	file->policy = policy;
 	refcount_set(&file->refs, 1);
 	atomic_set(&file->users, 1);
+	mutex_init(&file->leftover_lock);
 	kgo_poll_init(file);
 	return file;
 }
@@ -265,6 +266,7 @@ void kgo_close(struct kgo_file *file)
 	first = atomic_fetch_or(KGO_FILE_CLOSED, &file->users) >= 0;
 	if (first) {
 		kgo_poll_flush(file);
+		kgo_leftover_discard(file);
 		kgo_file_leave(file);
 	}
 

@@ -10,6 +10,7 @@
 #ifndef _KGO_IO_FILE_H
 #define _KGO_IO_FILE_H
 
+#include <linux/mutex.h>
 #include <linux/refcount.h>
 #include <linux/wait.h>
 
@@ -47,6 +48,7 @@ struct kgo_poll_hook {
  * I: Constant once the file is attached.
  * U: The same, but what it points at is only for users.
  * L: @lock.
+ * M: @leftover_lock.
  * S: The lock of the server that accepted it.
  * A: Atomic operations.
  */
@@ -60,6 +62,7 @@ struct kgo_file {
 	bool released;			/* A: the last user has let go */
 	struct socket *sock;		/* U: NULL unless it is a socket */
 	struct file *filp;		/* U: NULL if it is borrowed */
+	struct kgo_leftover *leftover;	/* M: anyone may test it */
 	spinlock_t lock;
 	struct kgo_poll_side sides[2];	/* L: for READ and WRITE */
 	struct list_head turn_waiters;	/* L */
@@ -67,6 +70,7 @@ struct kgo_file {
 	struct kgo_io_policy *policy;	/* I */
 	struct kgo_owned owned;
 	struct list_head served;	/* S */
+	struct mutex leftover_lock;
 };
 
 static inline bool kgo_file_closed(const struct kgo_file *file)

@@ -25,7 +25,8 @@ struct sock;
 struct kgo_io_policy {
 	/*
 	 * The process's own, which it may change at any time. Past RLIMIT_FSIZE a
-	 * write gets -EFBIG. At RLIMIT_NOFILE a new file gets -EMFILE, and serve pauses.
+	 * goroutine's write gets -EFBIG; a thread is under its own limit. At
+	 * RLIMIT_NOFILE a new file gets -EMFILE, and serve pauses.
 	 */
 	const struct rlimit *rlimits;
 	unsigned long max_pinned;	/* bytes under direct I/O at once; then -ENOBUFS */
@@ -46,19 +47,5 @@ struct kgo_file *kgo_file_import_for(struct kgo_io_policy *policy, struct kgo_gr
 				     struct file *filp);
 struct kgo_file *kgo_dial_for(struct kgo_io_policy *policy, struct kgo_group *group, int type,
 			      const struct kgo_addr *addr, ktime_t deadline);
-
-/*
- * kgo_send() in steps, so that a thread can start a send with KGO_NOW and leave
- * the rest to a goroutine, with no other write in between. A successful
- * kgo_send_begin() takes the socket's turn to write, which belongs to no task,
- * and kgo_send_end() gives it back. The caller holds a reference throughout.
- *
- * Anything but a socket gets -ENOTSOCK. Leave those writes to a goroutine: a
- * pipe would send the thread SIGPIPE.
- */
-int kgo_send_begin(struct kgo_file *file, ktime_t deadline);
-ssize_t kgo_send_more(struct kgo_file *file, struct iov_iter *iter, unsigned int flags,
-		      const struct kgo_addr *to, ktime_t deadline);
-void kgo_send_end(struct kgo_file *file);
 
 #endif /* _KGO_IO_POLICY_H */

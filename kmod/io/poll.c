@@ -3,6 +3,7 @@
 #include <linux/poll.h>
 #include <linux/udp.h>
 
+#include "io/leftover.h"
 #include "io/poll.h"
 
 #define READ_EVENTS	(EPOLLIN | EPOLLRDHUP | EPOLLERR | EPOLLHUP)
@@ -115,6 +116,15 @@ void kgo_poll_drain(struct kgo_file *file)
 	spin_unlock_irqrestore(&file->lock, flags);
 }
 
+void kgo_poll_announce_data(struct kgo_file *file)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&file->lock, flags);
+	announce(&file->sides[READ]);
+	spin_unlock_irqrestore(&file->lock, flags);
+}
+
 bool kgo_draining(const struct kgo_file *conn)
 {
 	return READ_ONCE(conn->draining);
@@ -136,7 +146,7 @@ bool kgo_poll_ready(struct kgo_file *file, int dir)
 	struct socket *sock = file->sock;
 	__poll_t events;
 
-	if (file->kind == KGO_FILE_DISK)
+	if (file->kind == KGO_FILE_DISK || (dir == READ && kgo_has_leftover(file)))
 		return true;
 	if (!sock)
 		events = vfs_poll(file->filp, NULL);
@@ -262,13 +272,11 @@ static void writable_watch(void *file, struct kgo_waiter *waiter)
 const struct kgo_source kgo_file_writable_source = { writable_ready, writable_watch };
 EXPORT_SYMBOL_GPL(kgo_file_writable_source);
 
-int kgo_turn_wait(struct kgo_file *file, ktime_t deadline)
+static int queue_for_turn(struct kgo_file *file, ktime_t deadline)
 {
 	unsigned long flags;
-	int err = kgo_safe_point();
+	int err = 0;
 
-	if (err)
-		return err;
 	spin_lock_irqsave(&file->lock, flags);
 	if (kgo_file_closed(file))
 		err = -EBADF;
@@ -276,6 +284,15 @@ int kgo_turn_wait(struct kgo_file *file, ktime_t deadline)
 		return kgo_wait_on(&file->turn_waiters, &file->lock, flags, NULL,
 				   KGO_WAIT_IO_WRITE, deadline);
 	spin_unlock_irqrestore(&file->lock, flags);
+	return err;
+}
+
+int kgo_turn_wait(struct kgo_file *file, ktime_t deadline)
+{
+	int err = queue_for_turn(file, deadline);
+
+	if (!err)
+		kgo_turn_count(1);
 	return err;
 }
 

@@ -39,6 +39,9 @@ void kgo_poll_flush(struct kgo_file *file);
 /* Mark a connection as draining, and tell those who wait for it to be readable. */
 void kgo_poll_drain(struct kgo_file *file);
 
+/* Tell readers of data that the kernel's file knows nothing of. */
+void kgo_poll_announce_data(struct kgo_file *file);
+
 /* Whether an attempt to READ or WRITE would get anything but -EAGAIN. For users. */
 bool kgo_poll_ready(struct kgo_file *file, int dir);
 
@@ -86,24 +89,37 @@ static __always_inline long kgo_poll_retry(struct kgo_file *file, int dir,
 }
 
 /*
- * The turn is a first-come, first-served lock that belongs to no task. It is
- * held for the whole of a write, and while a disk file's position is in use.
+ * The turn is a first-come, first-served lock. It is held for the whole of a
+ * write, and while a disk file's position is in use. Like any kgo lock it puts
+ * off its holder's suspension, so taking it starts with a safe point.
  */
 int kgo_turn_wait(struct kgo_file *file, ktime_t deadline);
 void kgo_turn_pass(struct kgo_file *file);
 
+static inline void kgo_turn_count(int change)
+{
+	struct kgo_g *g = kgo_current_g();
+
+	if (g)
+		g->locks_held += change;
+}
+
 static inline bool kgo_turn_try(struct kgo_file *file)
 {
-	return atomic_cmpxchg_acquire(&file->turn, KGO_TURN_FREE, KGO_TURN_HELD) == KGO_TURN_FREE;
+	if (atomic_cmpxchg_acquire(&file->turn, KGO_TURN_FREE, KGO_TURN_HELD) != KGO_TURN_FREE)
+		return false;
+	kgo_turn_count(1);
+	return true;
 }
 
 static inline int kgo_turn_take(struct kgo_file *file, ktime_t deadline)
 {
-	return likely(kgo_turn_try(file)) ? 0 : kgo_turn_wait(file, deadline);
+	return kgo_safe_point() ?: likely(kgo_turn_try(file)) ? 0 : kgo_turn_wait(file, deadline);
 }
 
 static inline void kgo_turn_end(struct kgo_file *file)
 {
+	kgo_turn_count(-1);
 	if (atomic_cmpxchg_release(&file->turn, KGO_TURN_HELD, KGO_TURN_FREE) != KGO_TURN_HELD)
 		kgo_turn_pass(file);
 }

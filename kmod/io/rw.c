@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads and writes: the calls, and the attempts on sockets, pipes and timers. */
 #include <linux/fs.h>
+#include <linux/sched/signal.h>
 
 #include "compat.h"
 #include "io/disk.h"
@@ -14,8 +15,10 @@ static noinline long call_recvmsg(struct kgo_file *file, struct kgo_transfer *tr
 	struct msghdr msg = { .msg_name = transfer->addr, .msg_iter = *transfer->iter };
 	int ret = sock_recvmsg(file->sock, &msg, transfer->flags | MSG_DONTWAIT);
 
-	if (ret < 0)
+	if (ret < 0) {
+		transfer->sock_error = ret;
 		return ret;
+	}
 	*transfer->iter = msg.msg_iter;
 	if (transfer->addr)
 		transfer->addr->len = msg.msg_namelen;
@@ -70,6 +73,7 @@ static long try_send(struct kgo_file *file, struct kgo_transfer *transfer)
 		return -EAGAIN;
 	}
 	ret = sock_sendmsg(file->sock, &msg);
+	transfer->sock_error = min(ret, 0);
 	/* A full Unix socket tells only those who are connected to it that it has room. */
 	if (ret == -EAGAIN && transfer->addr && file->kind == KGO_FILE_UNIX)
 		return KGO_POLL_UNANNOUNCED;
@@ -89,27 +93,17 @@ static long call_file(struct file *filp, struct iov_iter *iter)
 	       filp->f_op->write_iter(&iocb, iter);
 }
 
-/*
- * For a file that cannot be told not to wait, short of changing flags that
- * others share. It waits only if someone else gets in first, and then the call
- * can still be cancelled.
- */
-static long call_file_if_ready(struct kgo_file *file, struct iov_iter *iter)
+void kgo_nowait_begin(void)
 {
-	bool on_goroutine = kgo_current_g();
-	long ret;
+	set_thread_flag(TIF_SIGPENDING);
+}
 
-	if (!kgo_poll_ready(file, iov_iter_rw(iter)))
-		return -EAGAIN;
-	if (iov_iter_rw(iter) == WRITE)
-		iov_iter_truncate(iter, PIPE_BUF);
-	if (on_goroutine)
-		kgo_enter_blocking();
-	ret = kgo_blocking_result(call_file(file->filp, iter));
-	/* What was moved counts, and the next safe point reports any cancellation. */
-	if (on_goroutine)
-		kgo_exit_blocking();
-	return ret;
+long kgo_nowait_end(long ret)
+{
+	spin_lock_irq(&current->sighand->siglock);
+	recalc_sigpending();
+	spin_unlock_irq(&current->sighand->siglock);
+	return ret == -ERESTARTSYS ? -EAGAIN : ret;
 }
 
 static noinline long try_file(struct kgo_file *file, struct iov_iter *iter)
@@ -119,8 +113,10 @@ static noinline long try_file(struct kgo_file *file, struct iov_iter *iter)
 	if (!iov_iter_count(iter))
 		return 0;
 	if ((file->kind == KGO_FILE_PIPE && !KGO_PIPE_HEEDS_NOWAIT) ||
-	    (file->kind == KGO_FILE_TIMERFD && !KGO_TIMERFD_HEEDS_NOWAIT))
-		return call_file_if_ready(file, iter);
+	    (file->kind == KGO_FILE_TIMERFD && !KGO_TIMERFD_HEEDS_NOWAIT)) {
+		kgo_nowait_begin();
+		return kgo_nowait_end(call_file(file->filp, iter));
+	}
 	return call_file(file->filp, iter);
 }
 
@@ -137,6 +133,12 @@ long kgo_try_read(struct kgo_file *file, void *op)
 {
 	struct kgo_transfer *transfer = op;
 
+	if (kgo_has_leftover(file)) {
+		long ret = kgo_leftover_read(file, transfer->iter, transfer->flags);
+
+		if (ret != -EAGAIN)
+			return ret;
+	}
 	return file->sock ? try_recv(file, transfer) : try_file(file, transfer->iter);
 }
 
@@ -151,10 +153,29 @@ long kgo_try_write(struct kgo_file *file, void *op)
 	return ret;
 }
 
-/* What a call returns when @err ended it, and @iter began with @len bytes. */
-static ssize_t progress_or(const struct iov_iter *iter, size_t len, int err)
+/* A broken connection says why only once, so leave that for the next call. */
+static noinline void put_error_back(struct kgo_file *file, int err)
 {
-	return len - iov_iter_count(iter) ?: err;
+	struct sock *sk;
+
+	/* These say nothing of the connection, or come again by themselves. */
+	if (err == -EAGAIN || err == -EFAULT || err == -EPIPE || !kgo_file_enter(file))
+		return;
+	sk = file->sock->sk;
+	if (READ_ONCE(sk->sk_shutdown) == SHUTDOWN_MASK && !cmpxchg(&sk->sk_err, 0, -err))
+		sk_error_report(sk);
+	kgo_file_leave(file);
+}
+
+/* What a call returns when @err ended a transfer that began with @len bytes. */
+static ssize_t progress_or(struct kgo_file *file, const struct kgo_transfer *transfer, size_t len,
+			   int err)
+{
+	size_t done = len - iov_iter_count(transfer->iter);
+
+	if (done && unlikely(err < 0) && err == transfer->sock_error)
+		put_error_back(file, err);
+	return done ?: err;
 }
 
 static ssize_t read_some(struct kgo_file *file, struct kgo_transfer *transfer, ktime_t deadline)
@@ -172,7 +193,8 @@ ssize_t kgo_read_iter(struct kgo_file *file, struct iov_iter *iter, loff_t offse
 		return -EINVAL;
 	kgo_file_get(file);
 	if (file->kind == KGO_FILE_DISK)
-		ret = progress_or(iter, len, kgo_disk_transfer(file, iter, offset, deadline));
+		ret = progress_or(file, &transfer, len,
+				  kgo_disk_transfer(file, iter, offset, deadline));
 	else
 		ret = offset == KGO_AT_POS ? read_some(file, &transfer, deadline) : -ESPIPE;
 	kgo_file_put(file);
@@ -210,8 +232,10 @@ ssize_t kgo_recv(struct kgo_file *file, struct iov_iter *iter, unsigned int flag
 	do {
 		ret = read_some(file, &transfer, deadline);
 	} while (wait_all && ret > 0 && iov_iter_count(iter));
+	if (wait_all)
+		ret = progress_or(file, &transfer, len, ret);
 	kgo_file_put(file);
-	return wait_all ? progress_or(iter, len, ret) : ret;
+	return ret;
 }
 EXPORT_SYMBOL_GPL(kgo_recv);
 
@@ -219,6 +243,8 @@ int kgo_write_in_turn(struct kgo_file *file, struct kgo_transfer *transfer, ktim
 {
 	long ret;
 
+	if (file->kind == KGO_FILE_DISK)
+		return kgo_disk_transfer_at(file, transfer->iter, KGO_AT_POS, deadline);
 	do {
 		ret = kgo_poll_retry(file, WRITE, kgo_try_write, transfer, deadline);
 	} while (ret >= 0 && iov_iter_count(transfer->iter));
@@ -227,11 +253,8 @@ int kgo_write_in_turn(struct kgo_file *file, struct kgo_transfer *transfer, ktim
 
 int kgo_write_all(struct kgo_file *file, struct kgo_transfer *transfer, ktime_t deadline)
 {
-	int err;
+	int err = kgo_turn_take(file, deadline);
 
-	if (file->kind == KGO_FILE_DISK)
-		return kgo_disk_transfer(file, transfer->iter, KGO_AT_POS, deadline);
-	err = kgo_turn_take(file, deadline);
 	if (err)
 		return err;
 	err = kgo_write_in_turn(file, transfer, deadline);
@@ -244,17 +267,18 @@ ssize_t kgo_write_iter(struct kgo_file *file, struct iov_iter *iter, loff_t offs
 {
 	struct kgo_transfer transfer = { .iter = iter };
 	size_t len = iov_iter_count(iter);
-	int err;
+	ssize_t ret;
 
 	if (iov_iter_rw(iter) != WRITE)
 		return -EINVAL;
 	kgo_file_get(file);
 	if (file->kind == KGO_FILE_DISK)
-		err = kgo_disk_transfer(file, iter, offset, deadline);
+		ret = kgo_disk_transfer(file, iter, offset, deadline);
 	else
-		err = offset == KGO_AT_POS ? kgo_write_all(file, &transfer, deadline) : -ESPIPE;
+		ret = offset == KGO_AT_POS ? kgo_write_all(file, &transfer, deadline) : -ESPIPE;
+	ret = progress_or(file, &transfer, len, ret);
 	kgo_file_put(file);
-	return progress_or(iter, len, err);
+	return ret;
 }
 EXPORT_SYMBOL_GPL(kgo_write_iter);
 
@@ -268,36 +292,19 @@ ssize_t kgo_write(struct kgo_file *file, const void *data, size_t len, ktime_t d
 }
 EXPORT_SYMBOL_GPL(kgo_write);
 
-int kgo_send_begin(struct kgo_file *file, ktime_t deadline)
-{
-	return file->sock ? kgo_turn_take(file, deadline) : -ENOTSOCK;
-}
-
-ssize_t kgo_send_more(struct kgo_file *file, struct iov_iter *iter, unsigned int flags,
-		      const struct kgo_addr *to, ktime_t deadline)
-{
-	struct kgo_transfer transfer = { iter, flags, (struct kgo_addr *)to };
-	size_t len = iov_iter_count(iter);
-
-	if (flags & ~SEND_FLAGS || iov_iter_rw(iter) != WRITE)
-		return -EINVAL;
-	return progress_or(iter, len, kgo_write_in_turn(file, &transfer, deadline));
-}
-
-void kgo_send_end(struct kgo_file *file)
-{
-	kgo_turn_end(file);
-}
-
 ssize_t kgo_send(struct kgo_file *file, struct iov_iter *iter, unsigned int flags,
 		 const struct kgo_addr *to, ktime_t deadline)
 {
-	ssize_t ret = kgo_send_begin(kgo_file_get(file), deadline);
+	struct kgo_transfer transfer = { iter, flags, (struct kgo_addr *)to };
+	size_t len = iov_iter_count(iter);
+	ssize_t ret;
 
-	if (!ret) {
-		ret = kgo_send_more(file, iter, flags, to, deadline);
-		kgo_send_end(file);
-	}
+	if (!file->sock)
+		return -ENOTSOCK;
+	if (flags & ~SEND_FLAGS || iov_iter_rw(iter) != WRITE)
+		return -EINVAL;
+	ret = kgo_write_all(kgo_file_get(file), &transfer, deadline);
+	ret = progress_or(file, &transfer, len, ret);
 	kgo_file_put(file);
 	return ret;
 }

@@ -6,6 +6,7 @@
 #include <net/sock.h>
 #include <net/tcp_states.h>
 
+#include "io/leftover.h"
 #include "io/poll.h"
 
 /* A read or write of anything but a disk file. Only sockets heed @flags and @addr. */
@@ -13,6 +14,7 @@ struct kgo_transfer {
 	struct iov_iter *iter;
 	unsigned int flags;
 	struct kgo_addr *addr;
+	int sock_error;		/* set to what the socket itself last failed with */
 };
 
 /* Whether the file is a socket that takes a stream of bytes. */
@@ -36,7 +38,7 @@ static inline bool kgo_nothing_to_read(const struct kgo_file *file)
 	const unsigned long receiving = TCPF_ESTABLISHED | TCPF_FIN_WAIT1 | TCPF_FIN_WAIT2;
 	const struct sock *sk;
 
-	if (!kgo_is_stream_socket(file))
+	if (!kgo_is_stream_socket(file) || kgo_has_leftover(file))
 		return false;
 	sk = file->sock->sk;
 	return skb_queue_empty_lockless(&sk->sk_receive_queue) &&
@@ -52,11 +54,20 @@ long kgo_try_write_eventfd(struct kgo_file *file, struct iov_iter *iter);
 
 /*
  * Write everything to any kind of file, and return 0 or an error: the iterator
- * tells how much went. A safe point. For kgo_write_in_turn(), the file is not a
- * disk file, and the caller has its turn.
+ * tells how much went. A safe point. For kgo_write_in_turn(), the caller has
+ * the file's turn.
  */
 int kgo_write_all(struct kgo_file *file, struct kgo_transfer *transfer, ktime_t deadline);
 int kgo_write_in_turn(struct kgo_file *file, struct kgo_transfer *transfer, ktime_t deadline);
+
+/*
+ * Around a call on a file that cannot be told not to wait, short of changing
+ * flags that others share. In between, a signal seems to be pending, so the
+ * file's interruptible wait gives up at once. kgo_nowait_end() returns the
+ * call's result, with -EAGAIN for that.
+ */
+void kgo_nowait_begin(void);
+long kgo_nowait_end(long ret);
 
 /* In kgo_call_blocking(), cancellation is a signal, and must not be reported as one. */
 static inline long kgo_blocking_result(long ret)

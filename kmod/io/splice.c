@@ -43,11 +43,21 @@ static long splice_blocking(void *arg)
 {
 	struct splice_request *req = arg;
 	struct splice_desc *desc = &req->desc;
-	long ret = rw_verify_area(READ, req->filp, &desc->pos, desc->total_len) ?:
-		   splice_direct_to_actor(req->filp, desc, take_buffers);
+	struct file *filp = req->filp;
+	long ret = mutex_lock_killable(&filp->f_pos_lock);
+	loff_t pos;
 
+	if (ret)
+		return kgo_blocking_result(ret);
+	pos = filp->f_pos;
+	desc->pos = pos;
+	ret = rw_verify_area(READ, filp, &pos, desc->total_len) ?:
+	      splice_direct_to_actor(filp, desc, take_buffers);
 	if (ret > 0)
-		fsnotify_access(req->filp);
+		WRITE_ONCE(filp->f_pos, pos + ret);
+	mutex_unlock(&filp->f_pos_lock);
+	if (ret > 0)
+		fsnotify_access(filp);
 	return kgo_blocking_result(ret);
 }
 
@@ -63,18 +73,14 @@ static bool worth_splicing(const struct file *filp, size_t max)
 static long splice_at_pos(struct file *filp, struct kgo_chunk *chunk, size_t max)
 {
 	struct splice_request *req = kzalloc(sizeof(*req), GFP_KERNEL_ACCOUNT);
-	loff_t pos = READ_ONCE(filp->f_pos);
 	long ret;
 
 	if (!req)
 		return -ENOMEM;
 	req->filp = filp;
-	req->desc.pos = pos;
 	req->desc.total_len = min(max, KGO_CHUNK_MAX);
 	req->desc.u.data = chunk;
 	ret = kgo_call_blocking(splice_blocking, req);
-	if (ret > 0)
-		WRITE_ONCE(filp->f_pos, pos + ret);
 	kfree(req);
 	return ret;
 }
@@ -82,12 +88,15 @@ static long splice_at_pos(struct file *filp, struct kgo_chunk *chunk, size_t max
 long kgo_disk_take_pages(struct kgo_file *file, struct kgo_chunk *chunk, size_t max,
 			 ktime_t deadline)
 {
-	long ret = kgo_disk_hold_pos(file, deadline);
+	long ret = kgo_turn_take(file, deadline);
 
 	if (ret)
 		return ret;
-	if (worth_splicing(file->filp, max) && !kgo_has_passed(deadline))
-		ret = splice_at_pos(file->filp, chunk, max);
-	kgo_disk_release_pos(file);
+	if (kgo_file_enter(file)) {
+		if (worth_splicing(file->filp, max) && !kgo_has_passed(deadline))
+			ret = splice_at_pos(file->filp, chunk, max);
+		kgo_file_leave(file);
+	}
+	kgo_turn_end(file);
 	return ret;
 }

@@ -12,7 +12,8 @@ struct kgo_chunk;
 /* The security check needs a file. */
 static inline bool kgo_tcp_can_read(const struct kgo_file *file)
 {
-	return file->kind == KGO_FILE_TCP && file->filp && kgo_sock_is_plain(file->sock->sk);
+	return file->kind == KGO_FILE_TCP && file->filp && kgo_sock_is_plain(file->sock->sk) &&
+	       !kgo_has_leftover(file);
 }
 
 /* About how many bytes are queued. */

@@ -31,6 +31,10 @@ struct kgo_copy_opts {
  * As with sendfile(), a later write to a source file can change data that a
  * socket has yet to deliver.
  *
+ * After a failure, the next read or copy from @src starts with the first byte
+ * that was not written. The exceptions are -ENOMEM, and a disk file whose
+ * position somebody else has moved meanwhile.
+ *
  * Context: May park.
  * Return: how many bytes.
  */

@@ -112,12 +112,12 @@ ssize_t kgo_read(struct kgo_file *file, void *data, size_t len, ktime_t deadline
  * @len: how much
  * @deadline: when to give up
  *
- * Writes to one file take turns, so they never interleave. From kernel memory,
- * an eventfd takes only the value 1.
+ * Writes to one struct kgo_file take turns, so they never interleave. From
+ * kernel memory, an eventfd takes only the value 1.
  *
  * Context: May park.
  * Return: @len; or, if something stopped it, how many bytes went; or the error,
- * if none did.
+ * if none did. The error of a broken connection is then left for the next call.
  */
 ssize_t kgo_write(struct kgo_file *file, const void *data, size_t len, ktime_t deadline);
 

@@ -2,6 +2,8 @@
 /* Copying between files, and relaying between sockets. */
 #include "common.h"
 
+#include <net/sock.h>
+
 #define SIZE (SZ_512K + 123)
 
 enum kind { TCP, UNIX, PIPE, FILE, KINDS };
@@ -136,6 +138,96 @@ KGO_TEST_EACH(errors_say_which_side_and_how_far)
 	ASSERT_TRUE(io_say(src.a, "hello"));
 	EXPECT_EQ(kgo_copy_with(dst.a, src.b, &opts, GUARD), -EPIPE);
 	EXPECT_TRUE(opts.write_failed);
+}
+
+/* The second copy starts with what the first has left, and so does the read after it. */
+KGO_TEST_EACH(failure_leaves_the_unwritten_part_in_the_source)
+{
+	const void *data = io_pattern(SIZE);
+
+	for (enum kind kind = 0; kind < KINDS; kind++) {
+		struct kgo_copy_opts opts = { .idle_ns = NSEC_PER_MSEC };
+		struct io_pair src, dst;
+		struct kgo_g *writer;
+		size_t done = 0;
+
+		ASSERT_TRUE(make_pair(&src, kind, IO_DIR "/src") && make_pair(&dst, UNIX, NULL));
+		io_shrink(dst.a);
+		writer = io_start_writing(src.a, data, SIZE);
+		if (kind == FILE)
+			io_finish(writer);
+		for (int failures = 0; failures < 2; failures += opts.write_failed) {
+			ASSERT_EQ(kgo_copy_with(dst.a, src.b, &opts, GUARD), -ETIMEDOUT);
+			ASSERT_TRUE(io_hear_bytes(dst.b, data + done, opts.copied));
+			done += opts.copied;
+		}
+		EXPECT_TRUE(io_hear_bytes(src.b, data + done, SIZE - done) && io_hear_eof(src.b));
+	}
+}
+
+KGO_TEST_EACH(unwritten_data_is_readable_and_keeps_its_bounds)
+{
+	struct io_pair stream, datagrams, dst;
+	char text[8];
+
+	ASSERT_TRUE(io_tcp(&stream) && io_sockets(&datagrams, SOCK_DGRAM, IO_UNIX));
+	ASSERT_TRUE(make_pair(&dst, UNIX, NULL));
+	kgo_close(dst.b);
+
+	ASSERT_TRUE(io_say(stream.a, "hello"));
+	EXPECT_EQ(kgo_copy(dst.a, stream.b, GUARD), -EPIPE);
+	EXPECT_EQ(kgo_wait_readable(stream.b, KGO_NOW), 0);
+	EXPECT_EQ(io_recv(stream.b, text, sizeof(text), MSG_PEEK, NULL), 5);
+	/* The rest is freed with the file. */
+	EXPECT_TRUE(io_hear(stream.b, "he") && io_hear(stream.b, "l"));
+
+	ASSERT_TRUE(io_say(datagrams.a, "one") && io_say(datagrams.a, "two"));
+	EXPECT_EQ(kgo_copy(dst.a, datagrams.b, GUARD), -EPIPE);
+	EXPECT_EQ(io_recv(datagrams.b, text, 1, MSG_TRUNC, NULL), 3);
+	EXPECT_EQ(text[0], 'o');
+	EXPECT_TRUE(io_hear(datagrams.b, "two"));
+}
+
+/* The first fragment that is queued on a socket, with a reference to its page. */
+static bool get_queued_fragment(struct kgo_file *file, skb_frag_t *frag)
+{
+	struct sock *sk = io_socket_of(file)->sk;
+	struct sk_buff *skb;
+	bool found;
+
+	lock_sock(sk);
+	skb = skb_peek(&sk->sk_receive_queue);
+	found = skb && skb_shinfo(skb)->nr_frags;
+	if (found) {
+		*frag = skb_shinfo(skb)->frags[0];
+		get_page(skb_frag_page(frag));
+	}
+	release_sock(sk);
+	return found;
+}
+
+/* Nobody is charged for such a page. A change to it would show in what the copy gives back. */
+KGO_TEST(a_copy_that_waits_its_turn_holds_no_page_of_the_source)
+{
+	const void *data = io_pattern(SZ_1M);
+	struct io_pair src, dst;
+	skb_frag_t frag;
+	struct kgo_g *g;
+
+	ASSERT_TRUE(io_tcp(&src) && make_pair(&dst, UNIX, NULL));
+	g = io_start_writing(dst.a, data, SZ_1M);
+	ASSERT_TRUE(g && io_parked(g));
+	ASSERT_EQ(kgo_write(src.a, data, SZ_8K, GUARD), SZ_8K);
+	ASSERT_EQ(kgo_wait_readable(src.b, GUARD), 0);
+	ASSERT_TRUE(get_queued_fragment(src.b, &frag));
+	g = start_copy(dst.a, src.b);
+	if (g && io_parked(g)) {
+		memset(skb_frag_address(&frag), 0, skb_frag_size(&frag));
+		kgo_cancel(g);
+		EXPECT_EQ(io_finish(g), -ECANCELED);
+		EXPECT_TRUE(io_hear_bytes(src.b, data, SZ_8K));
+	}
+	put_page(skb_frag_page(&frag));
 }
 
 KGO_TEST_EACH(endless_source_stops_at_the_deadline)

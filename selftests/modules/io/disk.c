@@ -289,19 +289,65 @@ static long append_lines(void *file)
 	return 0;
 }
 
-KGO_TEST(writers_share_the_position)
+/* With @apart, each has its own import of the one open file, as after "2>&1". */
+static void check_writers(bool apart)
 {
-	struct kgo_file *file;
+	struct kgo_file *file = io_open(ON_DISK, O_WRONLY | O_CREAT | O_TRUNC);
 
-	SKIP_UNLESS_DISK();
-	file = io_open(ON_DISK, O_WRONLY | O_CREAT | O_TRUNC);
 	ASSERT_PTR(file);
-	for (int i = 0; i < 4; i++)
+	for (int i = 0; i < 4; i++) {
+		struct file *filp = kgo_file_export(file);
+
+		if (apart)
+			file = io_keep(kgo_file_import(kgo_test_group(), filp));
+		fput(filp);
+		ASSERT_PTR(file);
 		io_start(append_lines, file, i % 2);
+	}
 	ASSERT_EQ(kgo_group_wait(kgo_test_group(), GUARD), 0);
 	file = io_open(ON_DISK, O_RDONLY);
 	ASSERT_PTR(file);
 	for (int i = 0; i < 4 * 20; i++)
 		ASSERT_TRUE(io_hear(file, "a line\n"));
 	EXPECT_TRUE(io_hear_eof(file));
+}
+
+KGO_TEST(writers_share_the_position)
+{
+	SKIP_UNLESS_DISK();
+	check_writers(false);
+	check_writers(true);
+}
+
+static long count_blocks(void *file)
+{
+	void *block = kgo_test_alloc(BLOCK);
+	long count = 0;
+
+	while (kgo_read(file, block, BLOCK, GUARD) == BLOCK)
+		count++;
+	return count;
+}
+
+KGO_TEST(direct_readers_share_the_position)
+{
+	struct kgo_file *file, *again;
+	struct kgo_g *first, *second;
+	struct file *filp;
+
+	SKIP_UNLESS_DISK();
+	ASSERT_PTR(make_file(io_pattern(SIZE)));
+	file = io_open(ON_DISK, O_RDONLY | O_DIRECT);
+	ASSERT_PTR(file);
+	filp = kgo_file_export(file);
+	again = io_keep(kgo_file_import(kgo_test_group(), filp));
+	fput(filp);
+	ASSERT_PTR(again);
+
+	EXPECT_EQ(kgo_read(file, kgo_test_alloc(BLOCK), 1, GUARD), -EINVAL);
+	EXPECT_EQ(filp->f_pos, 0);
+	first = io_start(count_blocks, file, false);
+	second = io_start(count_blocks, again, true);
+	EXPECT_EQ(io_finish(first) + io_finish(second), BLOCKS);
+	EXPECT_EQ(filp->f_pos, SIZE);
 }

@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 #include <linux/mm.h>
 #include <linux/mman.h>
+#include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
 #include "../../io_fds.h"
@@ -80,6 +81,13 @@ static void use_eventfd(void)
 	add_one(imported);
 	EXPECT_EQ(read_counter(imported), 42);
 
+	/* The file polls as writable, but has no room for this much. */
+	add_one(imported);
+	ASSERT_EQ(put_user(U64_MAX - 1, word), 0);
+	EXPECT_EQ(move_word(ITER_SOURCE, kgo_after(NSEC_PER_MSEC)), -ETIMEDOUT);
+	EXPECT_FALSE(signal_pending(current));
+	EXPECT_EQ(read_counter(imported), 1);
+
 	/* At the counter's limit, a write has to wait for a read. */
 	ASSERT_EQ(put_user(U64_MAX - 1, word), 0);
 	EXPECT_EQ(move_word(ITER_SOURCE, GUARD), sizeof(count));
@@ -153,6 +161,31 @@ KGO_TEST_GO(pipe_without_a_reader_fails_the_writer)
 	io_fill(pipe.a);
 	io_once_waiting(io_close, pipe.b);
 	EXPECT_EQ(kgo_write(pipe.a, "x", 1, GUARD), -EPIPE);
+}
+
+/* Both are woken, through imports of their own, and either may find the pipe empty again. */
+KGO_TEST(reader_that_loses_a_race_for_a_pipe_parks)
+{
+	struct kgo_file *ends[2];
+	struct kgo_g *readers[2];
+	struct io_pair pipe;
+	int loser;
+
+	ASSERT_TRUE(io_pipe(&pipe));
+	for (int i = 0; i < 2; i++) {
+		ends[i] = io_keep(import(kgo_file_export(pipe.b)));
+		ASSERT_PTR(ends[i]);
+		readers[i] = io_start(io_read_byte, ends[i], true);
+		ASSERT_TRUE(readers[i] && io_parked(readers[i]));
+	}
+	ASSERT_TRUE(io_say(pipe.a, "x"));
+	ASSERT_EVENTUALLY(kgo_g_state(readers[0]) == KGO_G_DEAD ||
+			  kgo_g_state(readers[1]) == KGO_G_DEAD);
+	loser = kgo_g_state(readers[0]) == KGO_G_DEAD;
+	EXPECT_EQ(io_finish(readers[!loser]), 'x');
+	ASSERT_TRUE(io_parked(readers[loser]));
+	kgo_close(ends[loser]);
+	EXPECT_EQ(io_finish(readers[loser]), -EBADF);
 }
 
 /* Such a file has two wait queues. */

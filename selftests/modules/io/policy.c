@@ -138,9 +138,8 @@ KGO_TEST(server_survives_accept_errors_at_the_file_limit)
 	EXPECT_TRUE(io_hear(second, "2"));
 }
 
-KGO_TEST(file_size_is_limited)
+static void write_past_the_limit(struct rules *rules)
 {
-	struct rules *rules = make_rules();
 	struct kgo_file *file = confine(rules, io_open(IO_DIR "/file", O_RDWR | O_CREAT | O_TRUNC));
 	struct kgo_file *log = confine(rules, io_open(IO_DIR "/file", O_WRONLY | O_APPEND));
 
@@ -152,6 +151,52 @@ KGO_TEST(file_size_is_limited)
 	EXPECT_EQ(kgo_write(log, "hello", 5, GUARD), -EFBIG);
 	EXPECT_EQ(kgo_write(file, "hello", 5, GUARD), 3);
 	EXPECT_EQ(kgo_write(file, "hello", 5, GUARD), -EFBIG);
+}
+
+static long append_at_an_offset(void *file)
+{
+	struct kvec vec = { "hello", 5 };
+	struct iov_iter iter;
+
+	iov_iter_kvec(&iter, ITER_SOURCE, &vec, 1, vec.iov_len);
+	return kgo_write_iter(file, &iter, 0, GUARD);
+}
+
+static long check_size_limit(void *rules)
+{
+	write_past_the_limit(rules);
+	return 0;
+}
+
+KGO_TEST(file_size_is_limited)
+{
+	kgo_test_run_as(KGO_TEST_COMPACT, check_size_limit, make_rules());
+}
+
+KGO_TEST(racing_appends_stay_within_the_size_limit)
+{
+	struct rules *rules = make_rules();
+	struct kgo_g *writers[8];
+	struct kgo_file *log;
+	struct file *filp;
+	long total = 0;
+
+	SKIP_UNLESS_DISK();
+	log = confine(rules, io_open(IO_DIR "/ext4/file", O_WRONLY | O_CREAT | O_TRUNC | O_APPEND));
+	ASSERT_PTR(log);
+	rules->rlimits[RLIMIT_FSIZE].rlim_cur = 8;
+	filp = kgo_file_export(log);
+	/* They all start while the file is empty. */
+	inode_lock(file_inode(filp));
+	for (int i = 0; i < ARRAY_SIZE(writers); i++) {
+		writers[i] = io_start(append_at_an_offset, log, false);
+		EXPECT_EVENTUALLY(!writers[i] || kgo_g_state(writers[i]) == KGO_G_SYSCALL);
+	}
+	inode_unlock(file_inode(filp));
+	fput(filp);
+	for (int i = 0; i < ARRAY_SIZE(writers); i++)
+		total += max(io_finish(writers[i]), 0L);
+	EXPECT_EQ(total, 8);
 }
 
 KGO_TEST(pinned_memory_is_limited)
@@ -183,4 +228,28 @@ KGO_TEST(suspended_reader_holds_up_no_other)
 	ASSERT_TRUE(io_say(pair.a, "x"));
 	EXPECT_EQ(io_finish(second), 'x');
 	EXPECT_TRUE(io_parked(first));
+}
+
+static long write_twice(void *file)
+{
+	kgo_write(file, io_pattern(SZ_256K), SZ_256K, GUARD);
+	return kgo_write(file, "late", 4, GUARD);
+}
+
+KGO_TEST(suspended_writer_holds_up_no_other)
+{
+	const void *data = io_pattern(SZ_256K);
+	struct kgo_g *first, *second;
+	struct io_pair pair;
+
+	ASSERT_TRUE(io_pipe(&pair));
+	first = io_start(write_twice, pair.a, true);
+	ASSERT_TRUE(first && io_parked(first));
+	second = io_start(io_say_hello, pair.a, true);
+	ASSERT_TRUE(second && io_parked(second));
+	set_bit(KGO_G_SUSPENDED, &first->signals);
+	EXPECT_TRUE(io_hear_bytes(pair.b, data, SZ_256K) && io_hear(pair.b, "hello"));
+	/* Its second write has not begun. */
+	EXPECT_TRUE(io_parked(first));
+	EXPECT_TRUE(io_say(pair.a, "free") && io_hear(pair.b, "free"));
 }

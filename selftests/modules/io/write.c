@@ -38,6 +38,33 @@ KGO_TEST(cancellation_reports_how_much_went)
 	EXPECT_TRUE(io_hear_bytes(pair.b, data, sent) && io_hear_eof(pair.b));
 }
 
+static long reset(void *file)
+{
+	EXPECT_EQ(kgo_set_option(file, SOL_SOCKET, SO_LINGER, 0), 0);
+	return io_close(file);
+}
+
+KGO_TEST_GO(reset_after_some_bytes_is_left_for_the_next_call)
+{
+	void *data = io_pattern(SZ_1M);
+	struct io_pair pair;
+	ssize_t sent;
+
+	ASSERT_TRUE(io_tcp(&pair) && io_say(pair.a, "ab"));
+	ASSERT_EQ(kgo_wait_readable(pair.b, GUARD), 0);
+	io_once_waiting(reset, pair.a);
+	EXPECT_EQ(io_recv(pair.b, data, 4, MSG_WAITALL, NULL), 2);
+	EXPECT_EQ(io_recv(pair.b, data, 4, 0, NULL), -ECONNRESET);
+
+	ASSERT_TRUE(io_tcp(&pair));
+	io_shrink(pair.a);
+	io_shrink(pair.b);
+	io_once_waiting(reset, pair.b);
+	sent = kgo_write(pair.a, data, SZ_1M, GUARD);
+	EXPECT_TRUE(sent > 0 && sent < SZ_1M);
+	EXPECT_EQ(kgo_read(pair.a, data, 1, GUARD), -ECONNRESET);
+}
+
 struct record {
 	struct kgo_file *file;
 	char data[RECORD];
