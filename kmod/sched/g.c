@@ -24,13 +24,18 @@ void kgo_gs_exit(void)
 	kmem_cache_destroy(g_cache);
 }
 
-/*
- * A spawn is legal in any context, so this sleeps only where it can tell that
- * it may. Pooled Gs are kept in the state that it sets up.
- */
-noinline struct kgo_g *kgo_g_alloc(struct kgo_runtime *rt)
+/* A spawn is legal in any context, and without CONFIG_PREEMPT_COUNT none looks preemptible. */
+static gfp_t spawn_gfp(const struct kgo_runtime *rt, bool may_sleep)
 {
-	bool may_sleep = preemptible() && !rcu_preempt_depth() && task_is_running(current);
+	if (may_sleep || (preemptible() && !rcu_preempt_depth() && task_is_running(current)))
+		return GFP_KERNEL;
+	/* A cgroup lets GFP_ATOMIC past its limit. */
+	return rt->owner.memcg ? GFP_NOWAIT : GFP_ATOMIC;
+}
+
+/* Pooled Gs are kept in the state that this sets up. @may_sleep if the caller knows so. */
+noinline struct kgo_g *kgo_g_alloc(struct kgo_runtime *rt, bool may_sleep)
+{
 	struct mem_cgroup *old_memcg;
 	struct kgo_g *g;
 
@@ -38,7 +43,7 @@ noinline struct kgo_g *kgo_g_alloc(struct kgo_runtime *rt)
 		return ERR_PTR(-EAGAIN);
 
 	old_memcg = set_active_memcg(rt->owner.memcg);
-	g = kmem_cache_zalloc(g_cache, (may_sleep ? GFP_KERNEL : GFP_ATOMIC) | __GFP_NOWARN);
+	g = kmem_cache_zalloc(g_cache, spawn_gfp(rt, may_sleep) | __GFP_NOWARN);
 	set_active_memcg(old_memcg);
 	if (!g) {
 		atomic_dec(&rt->nr_gs);

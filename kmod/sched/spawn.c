@@ -38,12 +38,12 @@ static __always_inline int admit(struct kgo_group *group, struct kgo_g *spawner,
 /* Turn a pooled G, or else a new one, into an admitted one. Only the latter can sleep. */
 static __always_inline struct kgo_g *g_prepare(struct kgo_pooled *pooled, struct kgo_group *group,
 					       kgo_fn_t fn, u64 id, bool compact,
-					       unsigned long site)
+					       unsigned long site, bool may_sleep)
 {
 	struct kgo_g *g = container_of(pooled, struct kgo_g, pooled);
 
 	if (unlikely(!pooled)) {
-		g = kgo_g_alloc(group->rt);
+		g = kgo_g_alloc(group->rt, may_sleep);
 		if (IS_ERR(g)) {
 			if (group->limit)
 				kgo_group_give_room(group);
@@ -109,7 +109,7 @@ static __always_inline int spawn(struct kgo_group *group, kgo_fn_t fn, void *arg
 		pooled = kgo_depot_get(&rt->dead_gs);
 		id = atomic64_inc_return(&last_id);
 	}
-	g = g_prepare(pooled, group, fn, id, opts->compact, site);
+	g = g_prepare(pooled, group, fn, id, opts->compact, site, false);
 	if (unlikely(!pooled)) {
 		if (IS_ERR(g))
 			return PTR_ERR(g);
@@ -214,7 +214,7 @@ struct kgo_g *kgo_batch_spawn(struct kgo_batch *batch, struct kgo_group *group, 
 	if (unlikely(err))
 		return ERR_PTR(err);
 	g = g_prepare(kgo_cache_get(&batch->cache, &batch->rt->dead_gs), group, fn,
-		      take_id(&batch->next_id, &batch->end_id), compact, _RET_IP_);
+		      take_id(&batch->next_id, &batch->end_id), compact, _RET_IP_, true);
 	if (!IS_ERR(g)) {
 		g->arg = g->local;
 		kgo_g_list_add(&batch->spawned, g);

@@ -21,7 +21,7 @@ unsigned long kgo_gs_free(struct kgo_runtime *rt, unsigned long count);
 int kgo_gs_init(void);
 void kgo_gs_exit(void);
 
-struct kgo_g *kgo_g_alloc(struct kgo_runtime *rt);
+struct kgo_g *kgo_g_alloc(struct kgo_runtime *rt, bool may_sleep);
 
 /* False if @g was cancelled while it waited for its start time. */
 static __always_inline bool kgo_g_may_start(struct kgo_g *g)
