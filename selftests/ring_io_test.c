@@ -7,8 +7,12 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/timerfd.h>
+
+#include <linux/fs.h>
 
 #include "common/fixture.h"
 
@@ -226,6 +230,65 @@ TEST(direct_and_cold_io_reach_the_disk_within_the_pinning_limit)
 	}
 	EXPECT_EQ(via_ring(kgo, kgo_op_pread(direct, got, BIG, 0)), -ENOBUFS);
 	kgo_close(kgo);
+}
+
+/* The writes that wait for the thaw take every M, so those in flight cannot run again. */
+TEST(a_freeze_does_not_wait_for_a_parked_write_to_run)
+{
+	enum { WRITES = 128, BLOCK = 4096 };
+	struct kgo *kgo;
+	int64_t file;
+	int fd;
+
+	if (!getenv("KGO_DISK"))
+		SKIP(return, "no scratch disk");
+	/* The file system lasts as long as the descriptor. */
+	ASSERT_EQ(system("mkfs.ext4 -qF -b 4096 $KGO_DISK 16M >/dev/null"), 0);
+	ASSERT_EQ(system("mkdir /tmp/frozen && mount $KGO_DISK /tmp/frozen"), 0);
+	fd = must_sys(open("/tmp/frozen", O_TMPFILE | O_RDWR | O_DIRECT | O_CLOEXEC, 0600));
+	ASSERT_EQ(system("umount -l /tmp/frozen && rmdir /tmp/frozen"), 0);
+	ASSERT_EQ(write(fd, sent, BIG), BIG);
+	kgo = open_with((struct kgo_options){ .maxprocs = 1, .max_threads = 2 });
+	file = must(kgo_import(kgo, fd));
+
+	for (int round = 0; round < 4; round++) {
+		for (int i = 0; i < WRITES; i++)
+			queue(kgo, i, kgo_op_pwrite(file, sent, BLOCK, i * BLOCK));
+		EXPECT_EQ(next_cqe(kgo).result, BLOCK);
+		must_sys(ioctl(fd, FIFREEZE, 0));
+		must_sys(ioctl(fd, FITHAW, 0));
+		for (int i = 1; i < WRITES; i++)
+			EXPECT_EQ(next_cqe(kgo).result, BLOCK);
+	}
+	kgo_close(kgo);
+	close(fd);
+}
+
+static void ignore(int signal)
+{
+}
+
+TEST_F(io, a_copy_that_a_signal_ends_loses_nothing)
+{
+	const struct itimerspec ticks = { { .tv_nsec = 4 * MOMENT }, { .tv_nsec = 4 * MOMENT } };
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1 };
+	int from, to;
+	int64_t src = tcp_pair(self->kgo, &from), dst = narrow_pair(self->kgo, &to);
+	int64_t written = call_now(self->kgo, kgo_op_write(dst, sent, BIG)), copied;
+	timer_t timer;
+
+	ASSERT_GT(written, 0);
+	must_sys(write(from, "abc", 3));
+	must_sys(sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = ignore }, NULL));
+	must_sys(timer_create(CLOCK_MONOTONIC, &event, &timer));
+	must_sys(timer_settime(timer, 0, &ticks, NULL));
+	EXPECT_EQ(kgo_call_value(self->kgo, kgo_op_copy(dst, src, 0, 0), &copied), -EINTR);
+	must_sys(timer_delete(timer));
+	EXPECT_EQ(copied, 0);
+	read_fully(to, got, written);
+	EXPECT_EQ(kgo_call(self->kgo, kgo_op_copy(dst, src, 3, 0)), 3);
+	read_fully(to, got, 3);
+	EXPECT_EQ(memcmp(got, "abc", 3), 0);
 }
 
 TEST_F(io, a_copy_heeds_its_limit_its_idle_time_and_the_end)
@@ -478,6 +541,38 @@ TEST_F(serve, the_proxy_gives_up_on_a_silent_target_and_tries_the_next)
 
 	call(self->kgo, kgo_op_serve(listener, proxy, 20 * MOMENT, targets, sizeof(targets)));
 	EXPECT_TRUE(echoes(connected_socket(SOCK_STREAM, &addr)));
+}
+
+/* More clients than there is room for are waiting when the proxy starts. All get served. */
+static void proxy_a_crowd(struct kgo_options options, rlim_t files)
+{
+	struct kgo *kgo = open_with(options), *backend = open_default();
+	struct kgo_sockaddr addr, target;
+	int64_t listener = adopt_fd(kgo, bound_socket(AF_INET, SOCK_STREAM, &addr)), server;
+	struct rlimit usual;
+	int clients[8];
+
+	start_echo(backend, &target);
+	for (size_t i = 0; i < ARRAY_SIZE(clients); i++)
+		clients[i] = connected_socket(SOCK_STREAM, &addr);
+	must_sys(getrlimit(RLIMIT_NOFILE, &usual));
+	must_sys(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files, usual.rlim_max }));
+	server = call(kgo, kgo_op_serve(listener, must(kgo_lookup(kgo, "proxy")), 0, &target,
+					sizeof(target)));
+	for (size_t i = 0; i < ARRAY_SIZE(clients); i++) {
+		require(echoes(clients[i]));
+		close(clients[i]);
+	}
+	require(!counters_of(kgo, server).failed);
+	must_sys(setrlimit(RLIMIT_NOFILE, &usual));
+	kgo_close(kgo);
+	kgo_close(backend);
+}
+
+TEST(the_proxy_pauses_at_the_limits_on_files_and_goroutines)
+{
+	proxy_a_crowd((struct kgo_options){}, 6);
+	proxy_a_crowd((struct kgo_options){ .maxprocs = 1, .max_goroutines = 8 }, 100);
 }
 
 TEST_HARNESS_MAIN

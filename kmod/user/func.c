@@ -136,6 +136,13 @@ int kgo_func_compact(struct kgo_funcs *funcs, u32 id)
 	return func ? func->compact : -ENOENT;
 }
 
+bool kgo_func_is(struct kgo_funcs *funcs, u32 id, const struct kgo_body *body)
+{
+	const struct kgo_func *func = xa_load(&funcs->table, id);
+
+	return func && rcu_access_pointer(func->body) == body;
+}
+
 long kgo_func_call(struct kgo_funcs *funcs, u32 id, struct kgo_args *args)
 {
 	struct kgo_func *func = xa_load(&funcs->table, id);

@@ -76,6 +76,9 @@ struct kgo_func *kgo_func_find_own(struct kgo_funcs *funcs, const char *name);
 /* Whether to spawn function @id as a compact goroutine, which never changes; or -ENOENT. */
 int kgo_func_compact(struct kgo_funcs *funcs, u32 id);
 
+/* Whether function @id stands for @body just now. */
+bool kgo_func_is(struct kgo_funcs *funcs, u32 id, const struct kgo_body *body);
+
 /* Run function @id in the calling goroutine, or return -ENOENT. */
 long kgo_func_call(struct kgo_funcs *funcs, u32 id, struct kgo_args *args);
 

@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Servers, for user programs, and the handlers that are built in. */
+#include <linux/resource.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "user/op.h"
+
+/* What a proxied connection takes: its two sockets; its handler, and one for each direction. */
+#define PROXY_FILES		2
+#define PROXY_GOROUTINES	3
+
+#define RELAY_TRIES		250
+#define RELAY_PAUSE_NS		(4 * NSEC_PER_MSEC)
 
 /*
  * A server in a group of its own, which holds a reference until the last handler
@@ -71,6 +79,17 @@ static long call_handler(struct kgo_file *conn, void *object)
 	return kgo_safe_point() ?: kgo_func_call(&own->user->funcs, own->func, &args);
 }
 
+/* Or else the acceptor would take the last of what its handlers need, and they would all fail. */
+static unsigned int proxy_capacity(struct kgo_user *user)
+{
+	const struct kgo_io_policy *io = &user->policy.io;
+	long nofile = min_t(unsigned long, READ_ONCE(io->rlimits[RLIMIT_NOFILE].rlim_cur), INT_MAX);
+	long by_files = (nofile - atomic_read(&io->files)) / PROXY_FILES;
+	long by_goroutines = (user->rt->max_goroutines - 1L) / PROXY_GOROUTINES;
+
+	return max(min(by_files, by_goroutines), 1L);
+}
+
 /* The caller is a goroutine in the parent group or a counted call, so that cannot end. */
 static int start(struct user_server *own, const struct kgo_request *req)
 {
@@ -82,6 +101,8 @@ static int start(struct user_server *own, const struct kgo_request *req)
 	if (ret < 0)
 		return ret;
 	opts.compact = ret;
+	if (kgo_func_is(&own->user->funcs, own->func, kgo_builtin_find("proxy")))
+		opts.max_conns = min_not_zero(opts.max_conns, proxy_capacity(own->user));
 	if (copy_from_user(own->data, u64_to_user_ptr(req->sqe->addr), own->len))
 		return -EFAULT;
 
@@ -188,6 +209,20 @@ static noinline_for_stack struct kgo_file *dial_upstream(const struct kgo_args *
 	return upstream;
 }
 
+/* The goroutines of the connection before may still be on their way out. */
+static long relay_once_there_is_room(struct kgo_file *conn, struct kgo_file *upstream)
+{
+	for (int tries = 1;; tries++) {
+		long ret = kgo_relay(conn, upstream, KGO_FOREVER);
+
+		if (ret != -EAGAIN || tries == RELAY_TRIES)
+			return ret;
+		ret = kgo_sleep_until(kgo_after(RELAY_PAUSE_NS));
+		if (ret)
+			return ret;
+	}
+}
+
 static long proxy(struct kgo_body *body, struct kgo_args *args)
 {
 	struct kgo_file *upstream = args->conn ? dial_upstream(args) : ERR_PTR(-ENOTCONN);
@@ -195,7 +230,7 @@ static long proxy(struct kgo_body *body, struct kgo_args *args)
 
 	if (IS_ERR(upstream))
 		return PTR_ERR(upstream);
-	ret = kgo_relay(args->conn, upstream, KGO_FOREVER);
+	ret = relay_once_there_is_room(args->conn, upstream);
 	kgo_close(upstream);
 	return ret;
 }
