@@ -112,6 +112,9 @@ if [[ ${UNIT-} == insn ]]; then
 	run_load "$warmup"
 	short_cpu=$cpu short_requests=$requests
 	run_load $((warmup + count))
+	# That holds only in a steady state, where the difference is close to the mean.
+	((2 * (cpu - short_cpu) / (requests - short_requests) > cpu / requests)) ||
+		die "$1 by $2 is not steady: $short_cpu ns for $short_requests, $cpu for $requests"
 	echo $((cpu - short_cpu)) $((requests - short_requests))
 else
 	run_load "$count"

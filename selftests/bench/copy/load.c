@@ -12,6 +12,11 @@
 #define TIMEOUT_MS	10000
 /* The stream repeats with a period that no buffer size divides, so a slip is noticed. */
 #define PERIOD		65521
+/*
+ * The most that is on its way. With no bound, TCP's own windows fill. The server's
+ * data then leaves when the load reads, at the load's expense, and by a varying share.
+ */
+#define WINDOW		(4 * BLOCK_SIZE)
 
 static char pattern[PERIOD + BLOCK_SIZE];
 
@@ -26,7 +31,7 @@ static size_t moved(ssize_t ret)
 
 int main(int argc, char **argv)
 {
-	long long start, total, sent = 0, back = 0;
+	long long start, taken, total, sent = 0, back = 0;
 	static char buf[BLOCK_SIZE];
 	struct pollfd conn;
 	size_t len;
@@ -40,7 +45,7 @@ int main(int argc, char **argv)
 
 	start = now_ns();
 	while (back < total) {
-		conn.events = POLLIN | (sent < total ? POLLOUT : 0);
+		conn.events = POLLIN | (sent < total && sent - back < WINDOW ? POLLOUT : 0);
 		if (poll(&conn, 1, TIMEOUT_MS) < 1)
 			errx(1, "the server stopped copying");
 		if (conn.revents & POLLOUT)
@@ -53,6 +58,9 @@ int main(int argc, char **argv)
 			errx(1, "what came back differs from what was sent");
 		back += len;
 	}
-	printf("%lld %lld\n", now_ns() - start, back / BLOCK_SIZE);
+	taken = now_ns() - start;
+	if (shutdown(conn.fd, SHUT_WR) || recv(conn.fd, buf, 1, 0) || back != total)
+		errx(1, "the stream did not end where it should");
+	printf("%lld %lld\n", taken, back / BLOCK_SIZE);
 	return 0;
 }
