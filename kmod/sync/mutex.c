@@ -157,6 +157,7 @@ EXPORT_SYMBOL_GPL(kgo_cond_init);
 
 int kgo_cond_wait(struct kgo_cond *cond, struct kgo_mutex *mutex, ktime_t deadline)
 {
+	const unsigned int relock = KGO_WAIT_MUTEX | KGO_WAIT_UNCANCELLABLE;
 	unsigned long flags;
 	int err;
 
@@ -166,13 +167,24 @@ int kgo_cond_wait(struct kgo_cond *cond, struct kgo_mutex *mutex, ktime_t deadli
 	if (err)
 		return err;
 
+	/* Whatever ends the wait, this waiter comes back, so the mutex must outlast it. */
+	spin_lock_irq(&mutex->list.lock);
+	mutex->list.visitors++;
+	spin_unlock_irq(&mutex->list.lock);
+
 	/* The mutex's next holder cannot signal until this waiter is on the list. */
 	spin_lock_irqsave(&cond->lock, flags);
 	kgo_mutex_unlock(mutex);
 	err = kgo_wait_on(&cond->waiters, &cond->lock, flags, NULL, KGO_WAIT_COND, deadline);
-	if (err == -EIDRM)
-		return err;
-	return mutex_take(mutex, KGO_WAIT_MUTEX | KGO_WAIT_UNCANCELLABLE, KGO_FOREVER) ?: err;
+	if (err != -EIDRM)
+		err = mutex_take(mutex, relock, KGO_FOREVER) ?: err;
+
+	spin_lock_irq(&mutex->list.lock);
+	if (err != -EIDRM && mutex->list.destroyed)
+		kgo_locker_count(kgo_locker(), -1);
+	err = kgo_waitlist_leave(&mutex->list, err);
+	spin_unlock_irq(&mutex->list.lock);
+	return err;
 }
 EXPORT_SYMBOL_GPL(kgo_cond_wait);
 

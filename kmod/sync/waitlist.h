@@ -19,6 +19,19 @@ do {							\
 	__list->destroyed = false;			\
 } while (0)
 
+/* Stop being a visitor. Returns @ret, or -EIDRM if the lock is being destroyed. */
+static __always_inline int kgo_waitlist_leave(struct kgo_waitlist *list, int ret)
+{
+	lockdep_assert_held(&list->lock);
+	list->visitors--;
+	if (likely(!list->destroyed))
+		return ret;
+
+	if (!list->visitors)
+		kgo_waiters_wake_all(&list->waiters, -EIDRM);
+	return -EIDRM;
+}
+
 /* kgo_wait_on() that returns with the lock held again, and with -EIDRM after a destroy. */
 static __always_inline int kgo_waitlist_wait(struct kgo_waitlist *list, unsigned long *flags,
 					     void *data, unsigned int how, ktime_t deadline)
@@ -32,13 +45,7 @@ static __always_inline int kgo_waitlist_wait(struct kgo_waitlist *list, unsigned
 	list->visitors++;
 	ret = kgo_wait_on(&list->waiters, &list->lock, *flags, data, how, deadline);
 	spin_lock_irqsave(&list->lock, *flags);
-	list->visitors--;
-	if (likely(!list->destroyed))
-		return ret;
-
-	if (!list->visitors)
-		kgo_waiters_wake_all(&list->waiters, -EIDRM);
-	return -EIDRM;
+	return kgo_waitlist_leave(list, ret);
 }
 
 /* Fail the waiters, which will still come back to the lock before they leave. */

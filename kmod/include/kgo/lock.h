@@ -288,7 +288,7 @@ void kgo_cond_broadcast(struct kgo_cond *cond);
  * kgo_cond_destroy() - fail a condition's waiters
  * @cond: the condition
  *
- * Those that were woken before will still take their mutex.
+ * Do this before destroying their mutex, which waits for all of them to return.
  *
  * Context: Any but NMI. Never parks.
  */

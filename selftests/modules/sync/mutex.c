@@ -156,7 +156,8 @@ static long await_signal(void *arg)
 	if (err)
 		return err;
 	err = kgo_cond_wait(&s->cond, &s->mutex, KGO_FOREVER);
-	EXPECT_EQ(kgo_mutex_unlock(&s->mutex), err == -EIDRM ? -EPERM : 0);
+	if (err != -EIDRM)
+		EXPECT_EQ(kgo_mutex_unlock(&s->mutex), 0);
 	return err;
 }
 
@@ -197,6 +198,26 @@ KGO_TEST_EACH(destroying_a_condition_fails_its_waiters)
 	struct task *task = start_blocked(await_signal, s);
 
 	kgo_cond_destroy(&s->cond);
+	EXPECT_EQ(finish(task), -EIDRM);
+	/* The waiter did not take the mutex again. */
+	EXPECT_EQ(kgo_mutex_try_lock(&s->mutex), 0);
+	EXPECT_EQ(kgo_mutex_unlock(&s->mutex), 0);
+}
+
+KGO_TEST_EACH(destroy_waits_for_a_signalled_waiter)
+{
+	struct guarded *s = kzalloc(sizeof(*s), GFP_KERNEL);
+	struct task *task;
+
+	ASSERT_PTR(s);
+	kgo_mutex_init(&s->mutex);
+	kgo_cond_init(&s->cond);
+	task = start_blocked(await_signal, s);
+	EXPECT_EQ(kgo_mutex_lock(&s->mutex, kgo_test_deadline()), 0);
+	kgo_cond_signal(&s->cond);
+	kgo_cond_destroy(&s->cond);
+	kgo_mutex_destroy(&s->mutex);
+	kfree_sensitive(s);
 	EXPECT_EQ(finish(task), -EIDRM);
 }
 
