@@ -148,7 +148,9 @@ static __always_inline int chan_wait(struct kgo_chan *chan, enum kgo_chan_dir di
 			kgo_elem_copy(data, elem, size);
 	}
 
-	kgo_chan_note_event(chan, kgo_chan_opposite(dir));
+	/* A mere poll must not make a select look again, or it could do so for ever. */
+	if (deadline != KGO_NOW)
+		kgo_chan_note_event(chan, kgo_chan_opposite(dir));
 	err = kgo_wait_on(&chan->waiters[dir], &chan->lock, flags, data, wait_reason(dir),
 			  deadline);
 	if (dir == KGO_CHAN_RECV && data != elem && !err)
