@@ -315,7 +315,10 @@ void kgo_pinned_ready(struct kgo_m *m, bool yielded)
 	kgo_wake_if_work(rt, false);
 }
 
-/* Sleep until the calling M's pinned G is runnable and has a P. */
+/*
+ * Sleep until the calling M's pinned G is runnable and has a P. The G inherits the
+ * slice, or short waits would let it keep the P from others for ever.
+ */
 void kgo_pinned_wait(struct kgo_m *m)
 {
 	struct kgo_runtime *rt = m->rt;
@@ -323,7 +326,6 @@ void kgo_pinned_wait(struct kgo_m *m)
 	spin_lock_irq(&rt->lock);
 	while (!m->p)
 		sleep_unlocked(rt);
-	m->p->slice++;
 	spin_unlock_irq(&rt->lock);
 }
 

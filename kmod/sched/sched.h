@@ -83,6 +83,8 @@ struct kgo_p {
 		u64 runs;
 		u32 slice;
 		u32 slice_ticks;
+		u64 inbox_gets;
+		u32 inbox_ticks;
 	} seen;
 	struct {			/* L: see stall.c */
 		const struct kgo_m *m;	/* only to compare with */

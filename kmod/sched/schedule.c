@@ -307,18 +307,34 @@ static __always_inline bool enter_stack(struct kgo_m *m, struct kgo_g *g)
 	return false;
 }
 
+/* enter_stack() for a compact G that is pinned, and so is woken by being given a P. */
+static bool enter_home_pinned(struct kgo_m *m, struct kgo_g *g)
+{
+	bool held = kgo_home_try_hold(g->home);
+
+	if (held && move_in(m, g))
+		return true;
+	kgo_p_hand_off(m);
+	if (held) {
+		kgo_sysmon_retry(g);
+	} else if (kgo_home_hold_or_queue(g)) {
+		kgo_home_release(g->home);
+		kgo_pinned_ready(m, false);
+	}
+	return false;
+}
+
 /* Wait until the M's pinned G can run, and enter its stack. */
 static noinline struct kgo_g *resume_pinned(struct kgo_m *m)
 {
 	struct kgo_g *g = m->pinned_g;
 
-	kgo_pinned_wait(m);
+	do {
+		kgo_pinned_wait(m);
+		account(m->p, g);
+	} while (g->compact && !enter_home_pinned(m, g));
 	m->pinned_g = NULL;
 	g->pinned_m = NULL;
-	account(m->p, g);
-	/* This M has nothing else to do, and sleeping hands its P off. */
-	while (g->compact && !(kgo_home_try_hold(g->home) && move_in(m, g)))
-		schedule_timeout_idle(1);
 	return g;
 }
 

@@ -46,6 +46,18 @@ static void watch_slice(struct kgo_p *p)
 	}
 }
 
+/* Gs that each use most of a slice would leave the inbox waiting for 61 of them. */
+static void watch_inbox(struct kgo_p *p)
+{
+	u64 gets = data_race(p->counters.inbox_gets);
+
+	if (llist_empty(&p->inbox) || gets != p->seen.inbox_gets)
+		p->seen.inbox_ticks = 0;
+	else if (++p->seen.inbox_ticks >= ticks_per_slice())
+		WRITE_ONCE(p->expired_slice, p->seen.slice);
+	p->seen.inbox_gets = gets;
+}
+
 /* Busy Ps do not steal, so the work of a stuck one must move to where they do look. */
 static bool is_stuck(const struct kgo_p *p, u64 runs)
 {
@@ -60,6 +72,7 @@ static bool watch_p(struct kgo_p *p)
 
 	p->seen.runs += runs;
 	watch_slice(p);
+	watch_inbox(p);
 	kgo_stall_watch_p(p, runs);
 	if (!p->m) {
 		/* No M has come for a whole slice: all that there can be are blocked or busy. */

@@ -64,7 +64,9 @@ enum kgo_g_state {
  * struct kgo_spawn_opts - how to spawn; all zeroes is kgo_spawn()
  * @compact: keep only the live part of the stack while parked. The goroutine
  *	promises that nobody uses a pointer into its stack during a safe point.
- *	Pointers passed to kgo's own calls are fine.
+ *	Pointers passed to kgo's own calls are fine. Others may share the stack,
+ *	and wait while this one's M sleeps on it; so any sleep that is long, or
+ *	that another goroutine must end, has to go through kgo_call_blocking().
  * @arg_size: if not zero, the goroutine gets a pointer to its own copy of this
  *	many bytes of the argument. At most %KGO_ARG_MAX.
  * @start_at: if not zero, when to start. Until then the goroutine takes no

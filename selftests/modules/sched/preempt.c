@@ -181,6 +181,51 @@ KGO_TEST(one_timer_that_is_always_due_lets_others_run)
 	expect_others_get_turns(loop_of_tiny_sleeps);
 }
 
+static long locked_loop_of_tiny_sleeps(void *unused)
+{
+	kgo_lock_thread();
+	loop_of_tiny_sleeps(NULL);
+	kgo_unlock_thread();
+	return 0;
+}
+
+KGO_TEST(short_waits_on_a_locked_thread_let_others_run)
+{
+	expect_others_get_turns(locked_loop_of_tiny_sleeps);
+}
+
+/* Each turn is longer than a sysmon tick and shorter than a slice. */
+static long take_long_turns(void *turns)
+{
+	do {
+		compute_for(4 * USEC_PER_MSEC);
+		atomic_inc(turns);
+	} while (!kgo_yield());
+	return 0;
+}
+
+static long park_then_read(void *turns)
+{
+	return kgo_park(KGO_FOREVER) ?: atomic_read(turns);
+}
+
+KGO_TEST(wake_up_does_not_wait_for_61_long_turns)
+{
+	atomic_t *turns = kgo_test_new(atomic_t);
+
+	ASSERT_PTR(use_runtime(.maxprocs = 1));
+	go_many(2, false, take_long_turns, turns);
+	for (int round = 0; round < 3; round++) {
+		struct kgo_g *parked = go_handle(false, park_then_read, turns);
+		int before;
+
+		wait_until_parked(parked);
+		kgo_unpark(parked);
+		before = atomic_read(turns);
+		EXPECT_LT(result_of(parked) - before, 30);
+	}
+}
+
 KGO_TEST(timers_and_wake_ups_arrive_while_every_p_is_busy)
 {
 	struct kgo_g *parked;
