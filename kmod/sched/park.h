@@ -6,28 +6,7 @@
 #ifndef _KGO_SCHED_PARK_H
 #define _KGO_SCHED_PARK_H
 
-#include "sched/group.h"
-#include "sched/owner.h"
-
-/*
- * The calling goroutine, if kgo_safe_point() would have nothing to do; or NULL.
- * A stale answer only puts that work off until the next safe point.
- */
-static __always_inline struct kgo_g *kgo_undisturbed_g(void)
-{
-	const struct task_struct *task = current;
-	const struct kgo_m *m = (const struct kgo_m *)kgo_task_m(task);
-	struct kgo_g *g = m ? m->hot.g : NULL;
-
-	if (IS_ENABLED(CONFIG_PROVE_LOCKING) || !g || preempt_count() ||
-	    /* Others set these, and each stays set until it has been acted on. */
-	    data_race(m->hot.attention || g->group->cancelled ||
-		      g->signals & (BIT(KGO_G_CANCELLED) | BIT(KGO_G_SUSPENDED)) ||
-		      task->thread_info.flags & _TIF_NEED_RESCHED) ||
-	    rcu_preempt_depth() || kgo_owner_creds_changed(m) || irqs_disabled())
-		return NULL;
-	return g;
-}
+#include "sched/safepoint.h"
 
 /*
  * spin_trylock_irq() and spin_unlock_irq() without the calls, for a holder that

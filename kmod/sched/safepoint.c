@@ -3,20 +3,8 @@
 #include <linux/ratelimit.h>
 #include <linux/sched/signal.h>
 
-#include "sched/group.h"
 #include "sched/idle.h"
-#include "sched/owner.h"
 #include "sched/safepoint.h"
-
-/* rcu_preempt_depth(), for a caller that has the task at hand. */
-static __always_inline bool in_rcu_section(const struct task_struct *task)
-{
-#ifdef CONFIG_PREEMPT_RCU
-	return READ_ONCE(task->rcu_read_lock_nesting);
-#else
-	return false;
-#endif
-}
 
 static __always_inline bool in_atomic_context(void)
 {
@@ -80,36 +68,16 @@ static noinline int safe_point_slow(void)
 	return kgo_g_cancellation(g);
 }
 
-static __always_inline bool all_quiet(const struct task_struct *task, const struct kgo_m *m)
-{
-	return m->hot.g && !preempt_count() && kgo_m_is_quiet(task, m);
-}
-
 /* What this leaves out of kgo_safe_point(), sysmon's next tick brings up. */
 int kgo_check(void)
 {
-	const struct task_struct *task = current;
-	const struct kgo_m *m = (const struct kgo_m *)kgo_task_m(task);
-
-	return likely(m && all_quiet(task, m)) ? 0 : safe_point_slow();
+	return likely(kgo_quiet_g(current)) ? 0 : safe_point_slow();
 }
 EXPORT_SYMBOL_GPL(kgo_check);
 
-/* The caller's M, if it is running a G for which a safe point has nothing to do. */
-static __always_inline struct kgo_m *quiet_m(void)
-{
-	const struct task_struct *task = current;
-	struct kgo_m *m = (struct kgo_m *)kgo_task_m(task);
-
-	if (likely(m && all_quiet(task, m) && !in_rcu_section(task) &&
-		   !kgo_owner_creds_changed(m) && !irqs_disabled()))
-		return m;
-	return NULL;
-}
-
 int kgo_safe_point(void)
 {
-	return likely(quiet_m()) ? 0 : safe_point_slow();
+	return likely(kgo_undisturbed_g()) ? 0 : safe_point_slow();
 }
 
 static noinline int yield_slow(void)
@@ -121,9 +89,7 @@ static noinline int yield_slow(void)
 
 int kgo_yield(void)
 {
-	struct kgo_m *m = quiet_m();
-
-	return likely(m) ? kgo_switch_yield(m) : yield_slow();
+	return likely(kgo_undisturbed_g()) ? kgo_switch_yield(kgo_this_m()) : yield_slow();
 }
 EXPORT_SYMBOL_GPL(kgo_yield);
 

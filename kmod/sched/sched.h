@@ -274,12 +274,6 @@ static __always_inline void kgo_set_state(struct kgo_g *g, enum kgo_g_state stat
 	WRITE_ONCE(g->state, state);
 }
 
-/* need_resched(), for a caller that has the task at hand. */
-static __always_inline bool kgo_need_resched(const struct task_struct *task)
-{
-	return READ_ONCE(task->thread_info.flags) & _TIF_NEED_RESCHED;
-}
-
 /* task_curr(), which is not exported. */
 static inline bool kgo_task_on_cpu(const struct task_struct *task)
 {

@@ -238,11 +238,10 @@ KGO_TEST_GO(holding_a_mutex_is_reported_under_lockdep)
 	mutex_unlock(&lock);
 }
 
-KGO_TEST_GO(refused_with_a_block_plug_under_lockdep)
+KGO_TEST_GO(refused_with_a_block_plug)
 {
 	struct blk_plug plug;
 
-	SKIP_UNLESS_CONFIG(CONFIG_PROVE_LOCKING);
 	kgo_test_expect_report("WARNING: .*kgo: .*block plug");
 	blk_start_plug(&plug);
 	EXPECT_EQ(kgo_sleep(NSEC_PER_MSEC), -EDEADLK);
