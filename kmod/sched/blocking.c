@@ -28,15 +28,9 @@ static void set_blocked_m(struct kgo_g *g, struct kgo_m *m)
 	spin_unlock_irqrestore(&g->lock, flags);
 }
 
-static void begin_blocking(struct kgo_m *m, struct kgo_g *g)
+/* Let cancellation signal the calling M, on which @g is blocking. */
+void kgo_blocking_allow_cancel(struct kgo_m *m, struct kgo_g *g)
 {
-	m->blocked_g = g;
-	m->hot.g = NULL;
-	kgo_set_state(g, KGO_G_SYSCALL);
-	kgo_p_hand_off(m);
-	if (g->shields)
-		return;
-
 	if (!(g->extras & KGO_G_ENLISTED))
 		kgo_group_enlist(g);
 	set_blocked_m(g, m);
@@ -46,11 +40,26 @@ static void begin_blocking(struct kgo_m *m, struct kgo_g *g)
 		kgo_blocking_interrupt(g);
 }
 
-void kgo_blocking_end(struct kgo_m *m, struct kgo_g *g)
+void kgo_blocking_forbid_cancel(struct kgo_g *g)
 {
 	set_blocked_m(g, NULL);
 	if (signal_pending(current))
 		flush_signals(current);
+}
+
+static void begin_blocking(struct kgo_m *m, struct kgo_g *g)
+{
+	m->blocked_g = g;
+	m->hot.g = NULL;
+	kgo_set_state(g, KGO_G_SYSCALL);
+	kgo_p_hand_off(m);
+	if (!g->shields)
+		kgo_blocking_allow_cancel(m, g);
+}
+
+void kgo_blocking_end(struct kgo_m *m, struct kgo_g *g)
+{
+	kgo_blocking_forbid_cancel(g);
 	m->blocked_g = NULL;
 }
 

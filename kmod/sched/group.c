@@ -105,7 +105,7 @@ static void cancel(struct kgo_group *group, int cause)
 		kgo_group_drop(group);
 		return;
 	}
-	/* Pairs with the barriers in kgo_wait_sleep() and begin_blocking(). */
+	/* Pairs with the barriers in kgo_wait_sleep() and blocking.c. */
 	smp_store_mb(group->cancelled, cause);
 
 	/* Children first, so that a G which wakes up finds those below it cancelled. */

@@ -139,7 +139,7 @@ bool kgo_g_resume(struct kgo_g *g)
 
 void kgo_cancel(struct kgo_g *g)
 {
-	/* Pairs with the barriers in kgo_wait_sleep() and begin_blocking(). */
+	/* Pairs with the barriers in kgo_wait_sleep() and blocking.c. */
 	if (!test_and_set_bit(KGO_G_CANCELLED, &g->signals))
 		kgo_wait_cancel(g);
 }
@@ -149,8 +149,8 @@ void kgo_shield(void)
 {
 	struct kgo_g *g = kgo_self();
 
-	if (g)
-		g->shields++;
+	if (g && !g->shields++ && kgo_this_m()->blocked_g)
+		kgo_blocking_forbid_cancel(g);
 }
 EXPORT_SYMBOL_GPL(kgo_shield);
 
@@ -158,8 +158,8 @@ void kgo_unshield(void)
 {
 	struct kgo_g *g = kgo_self();
 
-	if (g && !WARN_ON_ONCE(!g->shields))
-		g->shields--;
+	if (g && !WARN_ON_ONCE(!g->shields) && !--g->shields && kgo_this_m()->blocked_g)
+		kgo_blocking_allow_cancel(kgo_this_m(), g);
 }
 EXPORT_SYMBOL_GPL(kgo_unshield);
 

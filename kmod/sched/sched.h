@@ -324,6 +324,8 @@ bool kgo_ms_being_unwound(struct kgo_runtime *rt);
 
 /* blocking.c */
 void kgo_blocking_interrupt(struct kgo_g *g);
+void kgo_blocking_allow_cancel(struct kgo_m *m, struct kgo_g *g);
+void kgo_blocking_forbid_cancel(struct kgo_g *g);
 void kgo_blocking_end(struct kgo_m *m, struct kgo_g *g);
 void kgo_blocking_call(struct kgo_m *m, struct kgo_g *g, struct kgo_call call);
 #ifdef CONFIG_PREEMPT_NOTIFIERS

@@ -251,6 +251,23 @@ static long cancel_self_then_sleep(void *gate)
 	return sleep_killably(gate);
 }
 
+static long shield_while_blocking(void *unused)
+{
+	kgo_enter_blocking();
+	kgo_cancel(kgo_self());
+	EXPECT_TRUE(fatal_signal_pending(current));
+	kgo_shield();
+	EXPECT_FALSE(signal_pending(current));
+	kgo_unshield();
+	EXPECT_TRUE(fatal_signal_pending(current));
+	return kgo_exit_blocking();
+}
+
+KGO_TEST(shield_takes_effect_inside_a_declared_sleep)
+{
+	EXPECT_EQ(result_of(go_handle(false, shield_while_blocking, NULL)), -ECANCELED);
+}
+
 KGO_TEST(earlier_cancellation_interrupts_a_declared_sleep)
 {
 	EXPECT_EQ(result_of(go_handle(false, cancel_self_then_sleep, new_gate())), -ERESTARTSYS);
