@@ -275,7 +275,11 @@ void kgo_waiters_flush(struct list_head *waiters, spinlock_t *lock, int result)
 		bool empty;
 
 		spin_lock_irqsave(lock, flags);
-		waiter = kgo_waiters_claim(waiters);
+		waiter = list_first_entry_or_null(waiters, struct kgo_waiter, node);
+		if (waiter && !kgo_waiter_claim(waiter)) {
+			evict(waiter);
+			waiter = NULL;
+		}
 		empty = list_empty(waiters);
 		spin_unlock_irqrestore(lock, flags);
 		if (waiter)
