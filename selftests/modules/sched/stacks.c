@@ -21,6 +21,7 @@ static long check_guard_page(void *unused)
 	const void *base = task_stack_page(current);
 
 	EXPECT_LT((unsigned long)(frame - base), THREAD_SIZE);
+	EXPECT_TRUE(IS_ALIGNED((unsigned long)base, THREAD_SIZE));
 	EXPECT_TRUE(is_mapped(base));
 	EXPECT_FALSE(is_mapped(base - 1));
 	return (long)base;
