@@ -224,8 +224,9 @@ static noinline struct kgo_g *succeed(struct kgo_g *g)
 	m->successor = g;
 	m->spent_home = home;
 	m->spent_stack = context.stack;
+	/* Nothing resumes this context. */
 	kgo_context_switch(&context, &m->g0);
-	BUG();
+	return NULL;
 }
 
 /* These two may never return, so a return probe on them would never be given back. */

@@ -97,7 +97,6 @@ static void segment_main(void)
 	g->segments--;
 	g->context.stack = segment->caller.stack;
 	kgo_context_switch(&g->context, &segment->caller);
-	BUG();
 }
 
 NOKPROBE_SYMBOL(segment_main);
