@@ -126,6 +126,8 @@ if [[ $icount ]]; then
 elif grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
 	cpu=(-accel kvm -cpu host -smp "$cpus")
 else
+	# Before version 8, cmpxchg16b can leave stray bits in the flags, such as the trap flag.
+	[[ $(qemu-system-x86_64 --version) != *"version "[1-7].* ]] || emulated+=,cx16=off
 	cpu=(-accel "tcg,thread=multi" -cpu "$emulated" -smp "$cpus")
 	# The guest reads the host's TSC. If it measured the rate itself while the
 	# host was busy, its clock could run ten times too fast.
