@@ -1,0 +1,87 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The kernel's own tracers, on a runtime whose goroutines park inside the traced
+# functions, move between Ms and have their frames copied.
+
+# shellcheck disable=SC2016,SC2317
+. common/watch.sh
+
+tracing=/sys/kernel/tracing
+parkers='kgo_wait_on kgo_yield kgo_join kgo_switch_park kgo_call_deep'
+play busy && id=$(runtime_of busy) || exit
+
+has_spawned()
+{
+	(($(counter "$id" spawns) > $1))
+}
+
+goes_on()
+{
+	eventually has_spawned $(($(counter "$id" spawns) + 100))
+}
+
+# Ms are paused, so of the two traced functions only the one that readers call shows.
+function_graph_leaves_goroutines_alone()
+{
+	local status
+
+	grep -qw function_graph $tracing/available_tracers || { skip "no function_graph"; return; }
+	echo "$parkers kgo_runtime_stats" >$tracing/set_ftrace_filter &&
+		echo function_graph >$tracing/current_tracer && goes_on &&
+		kgoctl maxprocs -r "$id" 1 >/dev/null && kgoctl maxprocs -r "$id" 2 >/dev/null &&
+		goes_on && cp $tracing/trace "$tmp/out" && has "$tmp/out" kgo_runtime_stats &&
+		! grep -m 3 kgo_yield "$tmp/out"
+	status=$?
+	echo nop >$tracing/current_tracer
+	echo >$tracing/set_ftrace_filter
+	goes_on && return $status
+}
+
+# The probes go while goroutines are parked under them.
+kretprobes_follow_goroutines()
+{
+	local function status
+
+	[[ -e $tracing/kprobe_events ]] || { skip "no kprobe events"; return; }
+	for function in $parkers; do
+		echo "r1000:kgo_test/$function $function" >>$tracing/kprobe_events
+	done
+	echo 1 >$tracing/events/kgo_test/enable && goes_on && cat /proc/kgo/goroutines >/dev/null &&
+		echo 0 >$tracing/events/kgo_test/enable && head -n 3000 $tracing/trace >"$tmp/out" &&
+		has "$tmp/out" 'kgo_yield: \(descend.* <- kgo_yield' 'kgo_join: \(.* <- kgo_join'
+	status=$?
+	echo 0 >$tracing/events/kgo_test/enable
+	for function in $parkers; do
+		echo "-:kgo_test/$function" >>$tracing/kprobe_events
+	done
+	echo >$tracing/trace
+	goes_on && return $status
+}
+
+# Loading bpftrace takes long, so one run covers tracepoints too.
+fexit_programs_follow_goroutines()
+{
+	needs_two_cpus || return
+	[[ -e /sys/kernel/btf/kgo ]] || { skip "no BTF"; return; }
+	bpftrace -e '
+		kretfunc:kgo:kgo_wait_on, kretfunc:kgo:kgo_yield { @returns = count(); }
+		tracepoint:kgo:kgo_park { @parks[args->reason] = count(); }
+		interval:s:1 { exit(); }' >"$tmp/out" 2>&1
+	has "$tmp/out" '^@returns: [1-9]' '^@parks\[chan-recv\]: [1-9]' && goes_on
+}
+
+perf_attributes_samples_to_goroutines()
+{
+	needs_two_cpus || return
+	play busy,compute && id=$(runtime_of busy) &&
+		perf record -q -a -g -e cpu-clock -F 200 -e kgo:kgo_preempt --no-buildid \
+			-o "$tmp/perf.data" -- sleep 1 &&
+		perf script -i "$tmp/perf.data" -F event,ip,sym | awk -v RS= '{ $1 = $1; print }' \
+			>"$tmp/out" &&
+		has "$tmp/out" '^cpu-clock.* work [0-9a-f]+ kgo_g_main' '^cpu-clock.* churn ' \
+			'^kgo:kgo_preempt.* work ' && goes_on
+}
+
+run_cases function_graph_leaves_goroutines_alone kretprobes_follow_goroutines \
+	fexit_programs_follow_goroutines perf_attributes_samples_to_goroutines
