@@ -24,19 +24,27 @@ void kgo_group_hold_first(struct kgo_group *group)
 		kgo_group_drop(parent);
 }
 
-void kgo_group_drop_last(struct kgo_group *group)
+void kgo_group_drop_last(struct kgo_group *first)
 {
+	struct kgo_group *group = first;
 	unsigned long flags;
 
-	while (group && atomic_dec_and_lock_irqsave(&group->live, &group->lock, flags)) {
-		struct kgo_group *parent = group->parent;
-
+	local_irq_save(flags);
+	for (; group && atomic_dec_and_lock(&group->live, &group->lock); group = group->parent) {
+		atomic_inc(&group->settling);
 		kgo_waiters_wake_all(&group->empty_waiters, 0);
 		if (group->released && group->stage == KGO_GROUP_LIVE)
 			queue_group_work(group);
-		spin_unlock_irqrestore(&group->lock, flags);
-		group = parent;
+		spin_unlock(&group->lock);
 	}
+	while (first != group) {
+		struct kgo_group *settled = first;
+
+		first = settled->parent;
+		/* Pairs with the acquire in end(), after which the group may be freed. */
+		atomic_dec_return_release(&settled->settling);
+	}
+	local_irq_restore(flags);
 }
 
 /* Count one more G towards the limit, waiting until @deadline for room. */
@@ -246,6 +254,8 @@ static void end(struct kgo_group *group)
 	/* Pairs with kgo_group_hold(): a spawn is counted here, or sees the cancellation. */
 	smp_mb();
 	kgo_stall_wait_empty(group);
+	/* Pairs with kgo_group_drop_last(): its ancestors no longer count it either. */
+	atomic_cond_read_acquire(&group->settling, !VAL);
 	while ((child = last_child_or_close(group))) {
 		end(child);
 		kgo_group_put(child);

@@ -31,6 +31,7 @@ struct kgo_group {
 	 * that returned before it. The group is not empty while it lives anyway.
 	 */
 	atomic_t live ____cacheline_aligned;
+	atomic_t settling;		/* calls that emptied it, and are telling its ancestors */
 	refcount_t refs;		/* with one that it keeps until it ends */
 	spinlock_t lock;		/* guards what is marked L */
 	enum kgo_group_stage stage;	/* L */
