@@ -100,13 +100,17 @@ struct kgo_g *kgo_cursor_open(struct kgo_runtime *rt)
 /* The next G, which may not be live, or NULL. */
 struct kgo_g *kgo_cursor_next(struct kgo_g *cursor)
 {
-	struct kgo_g *g = list_next_entry(cursor, census_node);
+	struct kgo_g *g = cursor;
 
 	lockdep_assert_held(&cursor->rt->census_lock);
-	if (list_is_last(&cursor->census_node, &cursor->rt->census))
-		return NULL;
-	list_move(&cursor->census_node, &g->census_node);
-	return g;
+	list_for_each_entry_continue(g, &cursor->rt->census, census_node) {
+		/* Only Gs that have lived have an id. Two cursors could leapfrog for ever. */
+		if (READ_ONCE(g->id)) {
+			list_move(&cursor->census_node, &g->census_node);
+			return g;
+		}
+	}
+	return NULL;
 }
 
 void kgo_cursor_close(struct kgo_g *cursor)
