@@ -99,7 +99,7 @@ static bool choose_model(struct kgo_m *m)
 	const struct kgo_owner *owner = &m->rt->owner;
 	struct task_struct *task;
 
-	while (owner->mm && (task = find_model(owner))) {
+	while ((task = find_model(owner))) {
 		set_model(m, task);
 		/* Pairs with the unlock in exec_mmap(), which precedes the new credentials. */
 		smp_rmb();
@@ -160,7 +160,7 @@ static void take_creds(struct kgo_m *m)
 /* Follow a change of the owner's credentials, unless a G has overridden them. May sleep. */
 noinline void kgo_owner_update_creds(struct kgo_m *m)
 {
-	if (current_cred() != m->cred || !m->rt->owner.mm)
+	if (current_cred() != m->cred)
 		return;
 	revert_creds(current_real_cred());
 	drop_model(m);
@@ -172,7 +172,6 @@ void kgo_owner_adopt(struct kgo_m *m)
 	const struct kgo_owner *owner = &m->rt->owner;
 
 	if (!owner->mm) {
-		choose_model(m);
 		m->cred = current_cred();
 		return;
 	}
@@ -184,9 +183,9 @@ void kgo_owner_adopt(struct kgo_m *m)
 
 void kgo_owner_leave(struct kgo_m *m)
 {
-	drop_model(m);
 	if (!m->rt->owner.mm)
 		return;
+	drop_model(m);
 	set_active_memcg(NULL);
 	kthread_unuse_mm(m->rt->owner.mm);
 	revert_creds(current_real_cred());

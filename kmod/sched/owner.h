@@ -34,8 +34,8 @@ static __always_inline bool kgo_owner_creds_changed(const struct kgo_m *m)
 {
 	const struct task_struct *model = m->model;
 
-	return rcu_access_pointer(model->real_cred) != m->model_cred ||
-	       READ_ONCE(model->flags) & PF_EXITING;
+	return model && (rcu_access_pointer(model->real_cred) != m->model_cred ||
+			 data_race(model->flags) & PF_EXITING);
 }
 
 /* Whether the G that ran last has left something of its own in the task. */

@@ -71,7 +71,7 @@ static noinline int safe_point_slow(void)
 /* What this leaves out of kgo_safe_point(), sysmon's next tick brings up. */
 int kgo_check(void)
 {
-	return likely(kgo_quiet_g(current)) ? 0 : safe_point_slow();
+	return likely(kgo_quiet_g(current, 0)) ? 0 : safe_point_slow();
 }
 EXPORT_SYMBOL_GPL(kgo_check);
 

@@ -139,7 +139,7 @@ struct kgo_m {
 
 	/* M: the task state that belongs to the M and not to a G; see owner.c. */
 	const struct cred *cred;
-	struct task_struct *model;		/* whose credentials it follows */
+	struct task_struct *model;		/* whose credentials it follows, if anyone's */
 	const struct cred *model_cred;		/* what they were last */
 	struct mem_cgroup *memcg;
 

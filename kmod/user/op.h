@@ -50,14 +50,15 @@ struct kgo_op {
 
 extern const struct kgo_op kgo_ops[KGO_OP_COUNT];
 
-/* Returns 0, -EOPNOTSUPP or -EINVAL. */
-static __always_inline int kgo_op_check(const struct kgo_sqe *sqe)
+/* Returns 0, -EOPNOTSUPP or -EINVAL. Makes the opcode safe as an index under speculation. */
+static __always_inline int kgo_op_check(struct kgo_sqe *sqe)
 {
 	const struct kgo_op *op;
 
 	if (unlikely(sqe->op >= KGO_OP_COUNT))
 		return -EOPNOTSUPP;
-	op = &kgo_ops[array_index_nospec(sqe->op, KGO_OP_COUNT)];
+	sqe->op = array_index_nospec(sqe->op, KGO_OP_COUNT);
+	op = &kgo_ops[sqe->op];
 	if (unlikely(sqe->flags & ~KGO_SQE_NAMED || sqe->op_flags & ~op->op_flags ||
 		     sqe->deadline < 0 ||
 		     (sqe->handle && !(op->uses & KGO_USES_HANDLE) && !op->type) ||
@@ -72,7 +73,7 @@ static __always_inline int kgo_op_check(const struct kgo_sqe *sqe)
 /* For a submission that has been checked. */
 static __always_inline const struct kgo_op *kgo_op_of(const struct kgo_sqe *sqe)
 {
-	return &kgo_ops[array_index_nospec(sqe->op, KGO_OP_COUNT)];
+	return &kgo_ops[sqe->op];
 }
 
 /* op.c */

@@ -19,7 +19,7 @@
 #include <linux/vmalloc.h>
 
 #include "compat.h"
-#include "sched/g.h"
+#include "sched/park.h"
 #include "user/ring.h"
 
 /* The most completions to move with interrupts off. */
@@ -138,14 +138,14 @@ void kgo_ring_unmap(struct kgo_ring *ring, struct mm_struct *mm)
 }
 
 /* Entries that the program has yet to consume; more than fit, if its head is wrong. */
-static u32 cq_ready(const struct kgo_ring *ring)
+static __always_inline u32 cq_ready(const struct kgo_ring *ring)
 {
 	lockdep_assert_held(&ring->cq_lock);
 	/* Pairs with the program's release of the head: it has read those entries. */
 	return ring->cq_tail - smp_load_acquire(&ring->shared->cq_head);
 }
 
-static void cq_push(struct kgo_ring *ring, const struct kgo_cqe *cqe)
+static __always_inline void cq_push(struct kgo_ring *ring, const struct kgo_cqe *cqe)
 {
 	ring->cqes[ring->cq_tail & (ring->cq_entries - 1)] = *cqe;
 	/* Pairs with the program's acquire of the tail. */
@@ -263,7 +263,8 @@ static noinline int post_slow(struct kgo_ring *ring, const struct kgo_cqe *cqe, 
 		spin_unlock_irqrestore(&ring->cq_lock, flags);
 		return -ECANCELED;
 	}
-	refill_batch(ring);
+	if (ring->backlog)
+		refill_batch(ring);
 	if (post_or_back_up(ring, cqe)) {
 		spin_unlock_irqrestore(&ring->cq_lock, flags);
 		return 0;
@@ -271,20 +272,22 @@ static noinline int post_slow(struct kgo_ring *ring, const struct kgo_cqe *cqe, 
 	return kgo_wait_on(&ring->posters, &ring->cq_lock, flags, stable, how, deadline);
 }
 
+/* Most completions find room, and nobody who wants to hear of them yet. */
 int kgo_ring_post(struct kgo_ring *ring, const struct kgo_cqe *cqe, ktime_t deadline)
 {
+	bool posted;
 	u32 ready;
 
-	spin_lock_irq(&ring->cq_lock);
-	ready = cq_ready(ring);
-	if (unlikely(ready >= ring->cq_entries || ring->backlog || !ring->open)) {
-		spin_unlock_irq(&ring->cq_lock);
+	if (ring->eventfd || !kgo_quick_trylock(&ring->cq_lock))
 		return post_slow(ring, cqe, deadline);
-	}
-	cq_push(ring, cqe);
-	notify(ring, ready + 1);
-	spin_unlock_irq(&ring->cq_lock);
-	return 0;
+	ready = cq_ready(ring);
+	posted = ready < ring->cq_entries && ready + 1 < ring->wanted && !ring->backlog &&
+		 /* As in notify(). */
+		 ring->open && !waitqueue_active(&ring->pollers);
+	if (likely(posted))
+		cq_push(ring, cqe);
+	kgo_quick_unlock(&ring->cq_lock);
+	return likely(posted) ? 0 : post_slow(ring, cqe, deadline);
 }
 
 void kgo_ring_post_own(struct kgo_ring *ring, const struct kgo_cqe *cqe)

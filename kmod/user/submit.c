@@ -22,6 +22,16 @@ union job {
 
 static_assert(sizeof(union job) <= KGO_ARG_MAX);
 
+static __always_inline struct kgo_g *goroutine_of(union job *job)
+{
+	return container_of((void *)job, struct kgo_g, local);
+}
+
+static __always_inline struct kgo_user *user_of(union job *job)
+{
+	return container_of(goroutine_of(job)->rt->owner.agent, struct kgo_user, agent);
+}
+
 static void goroutine_get(void *g)
 {
 	kgo_g_get(g);
@@ -66,7 +76,7 @@ static __always_inline long run_job(struct kgo_user *user, union job *job)
 /* Whoever reads the completion finds the goroutine's group as its end would leave it. */
 static __always_inline long post_result(struct kgo_user *user, union job *job, long result)
 {
-	struct kgo_g *g = container_of((void *)job, struct kgo_g, local);
+	struct kgo_g *g = goroutine_of(job);
 
 	if (g->group != user->root)
 		kgo_g_conclude(g, result);
@@ -76,14 +86,14 @@ static __always_inline long post_result(struct kgo_user *user, union job *job, l
 
 static long run_queued(void *job)
 {
-	struct kgo_user *user = kgo_user_self();
+	struct kgo_user *user = user_of(job);
 
 	return post_result(user, job, run_job(user, job));
 }
 
 static long run_named(void *arg)
 {
-	struct kgo_user *user = kgo_user_self();
+	struct kgo_user *user = user_of(arg);
 	union job *job = arg;
 	struct kgo_handle *name = job->name;
 	long result = run_job(user, job);
@@ -97,7 +107,7 @@ static long run_named(void *arg)
 
 static long run_joined(void *job)
 {
-	return run_job(kgo_user_self(), job);
+	return run_job(user_of(job), job);
 }
 
 static __always_inline struct kgo_g *spawn_in(struct kgo_user *user, struct kgo_batch *batch,
@@ -148,19 +158,21 @@ static long spawn_named(struct kgo_user *user, struct kgo_batch *batch, const st
 }
 
 /* Returns false, having done nothing, if the operation needs a goroutine. */
-static bool finish_at_once(struct kgo_user *user, const struct kgo_sqe *sqe, struct kgo_cqe *cqe)
+static __always_inline bool finish_at_once(struct kgo_user *user, const struct kgo_sqe *sqe,
+					   struct kgo_cqe *cqe)
 {
 	const struct kgo_op *op = kgo_op_of(sqe);
 
+	if (!op->attempt && op->runner != KGO_BY_SUBMITTER)
+		return false;
 	cqe->result = run_op(user, sqe, op->attempt ?: op->run, KGO_NOW, &cqe->value);
 	return !op->attempt || (cqe->result != -ETIMEDOUT && cqe->result != -EINTR);
 }
 
 static __always_inline void submit_one(struct kgo_user *user, struct kgo_batch *batch,
-				       const struct kgo_sqe *sqe)
+				       struct kgo_sqe *sqe)
 {
 	struct kgo_cqe cqe = { .user_data = sqe->user_data, .result = kgo_op_check(sqe) };
-	const struct kgo_op *op = kgo_op_of(sqe);
 
 	if (unlikely(cqe.result)) {
 		/* Only the completion is left to do. */
@@ -172,8 +184,7 @@ static __always_inline void submit_one(struct kgo_user *user, struct kgo_batch *
 		cqe.result = PTR_ERR_OR_ZERO(spawn(user, batch, sqe, run_queued, false));
 		if (!cqe.result)
 			return;
-	} else if (!(op->attempt || op->runner == KGO_BY_SUBMITTER) ||
-		   !finish_at_once(user, sqe, &cqe)) {
+	} else if (!finish_at_once(user, sqe, &cqe)) {
 		cqe.result = PTR_ERR_OR_ZERO(spawn_in(user, batch, user->root, sqe, run_queued,
 						      false));
 		if (!cqe.result)
@@ -245,7 +256,7 @@ int kgo_ioctl_enter(struct kgo_user *user, void *data)
 	return restartable(err);
 }
 
-static int check_run_args(const struct kgo_run_args *args)
+static int check_run_args(struct kgo_run_args *args)
 {
 	if (args->flags & ~KGO_RUN_WAIT_FOR_ROOM || args->sqe.flags)
 		return -EINVAL;
@@ -314,11 +325,12 @@ int kgo_ioctl_call(struct kgo_user *user, void *data)
 {
 	struct kgo_run_args *args = data;
 	const struct kgo_sqe *sqe = &args->sqe;
-	const struct kgo_op *op = kgo_op_of(sqe);
 	int err = check_run_args(args);
+	const struct kgo_op *op;
 
 	if (err)
 		return err;
+	op = kgo_op_of(sqe);
 	if (op->runner == KGO_BY_GOROUTINE || sqe->group)
 		err = call_in_goroutine(user, args);
 	else
