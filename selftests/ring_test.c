@@ -36,6 +36,32 @@ TEST_F(ring, each_submission_is_one_goroutine_and_one_completion)
 	EXPECT_GE(stats_of(self->kgo).total.runs, COUNT);
 }
 
+TEST(an_array_larger_than_the_rings_is_queued_once_each)
+{
+	enum { COUNT = 1000 };
+	const struct kgo_options options = { .sq_entries = 8, .cq_entries = 16 };
+	static struct kgo_sqe ops[COUNT];
+	static char seen[COUNT];
+	struct kgo_cqe cqe;
+	struct kgo *kgo;
+	int queued = 0;
+
+	ASSERT_EQ(kgo_open(&kgo, &options), 0);
+	for (int i = 0; i < COUNT; i++)
+		ops[i] = kgo_with_data(kgo_op_nop(), i);
+	for (int done = 0; done < COUNT; done++) {
+		int ret = kgo_queue_many(kgo, ops + queued, COUNT - queued);
+
+		ASSERT_TRUE(ret >= 0 || ret == -EBUSY);
+		queued += ret > 0 ? ret : 0;
+		ASSERT_EQ(kgo_wait(kgo, &cqe, 1, 1, kgo_after(PATIENCE)), 1);
+		ASSERT_LT(cqe.user_data, queued);
+		ASSERT_EQ(seen[cqe.user_data]++, 0);
+	}
+	EXPECT_TRUE(stays_quiet(kgo));
+	kgo_close(kgo);
+}
+
 TEST_F(ring, nothing_starts_before_it_is_submitted)
 {
 	struct kgo_cqe cqe;

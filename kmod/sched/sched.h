@@ -126,7 +126,7 @@ struct kgo_m {
 	struct kgo_g *predecessor;		/* M: for the G that it resumes to put away */
 	struct kgo_g *successor;		/* M: chosen already, for g0 to run */
 	struct kgo_home *spent_home;		/* M: what a G that exited ran on, */
-	void *spent_stack;			/* M: for g0 to give back */
+	struct kgo_context spent;		/* M: for g0 to give back */
 	bool spinning;				/* M: counted in rt->nr_spinning */
 	bool in_call;				/* M: inside kgo_call_blocking() */
 	bool keep_p;				/* A: asleep only to change CPU */

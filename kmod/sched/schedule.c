@@ -194,7 +194,7 @@ static __always_inline struct kgo_g *finish_and_choose(struct kgo_m *m, struct k
 /* End @g, which has returned. Returns only with a G to start on the same stack. */
 static noinline struct kgo_g *succeed(struct kgo_g *g)
 {
-	struct kgo_context context = g->context;
+	void *stack = g->context.stack;
 	struct kgo_home *home = g->compact ? g->home : NULL;
 	struct kgo_m *m = kgo_this_m();
 
@@ -211,11 +211,11 @@ static noinline struct kgo_g *succeed(struct kgo_g *g)
 	/* In a home that others use too, it could hold them up for no reason. */
 	if (g && !g->stack && (home ? g->compact && home->users == 1 : !g->compact) &&
 	    likely(!kgo_owner_creds_changed(m))) {
-		g->context.stack = context.stack;
+		g->context.stack = stack;
 		if (home)
 			kgo_home_occupy(home, g);
 		else
-			g->stack = context.stack;
+			g->stack = stack;
 		set_running(m, g);
 		return g;
 	}
@@ -223,9 +223,9 @@ static noinline struct kgo_g *succeed(struct kgo_g *g)
 	m->action = KGO_EXIT;
 	m->successor = g;
 	m->spent_home = home;
-	m->spent_stack = context.stack;
+	m->spent.stack = stack;
 	/* Nothing resumes this context. */
-	kgo_context_switch(&context, &m->g0);
+	kgo_context_switch(&m->spent, &m->g0);
 	return NULL;
 }
 
@@ -358,7 +358,7 @@ static __always_inline void run(struct kgo_m *m, struct kgo_g *g)
 		if (m->spent_home)
 			kgo_home_move_out(m->spent_home);
 		else
-			kgo_stack_put(m, m->spent_stack);
+			kgo_stack_put(m, m->spent.stack);
 	} else if (m->action == KGO_YIELD) {
 		leave_stack(g);
 		yield_to_others(m, g);

@@ -74,6 +74,9 @@ int kgo_cancel(struct kgo *kgo, int64_t id);
 int kgo_queue(struct kgo *kgo, struct kgo_sqe op);
 int kgo_submit(struct kgo *kgo);
 
+/* kgo_queue() for an array, more cheaply. Returns how many it queued, or why it queued none. */
+int kgo_queue_many(struct kgo *kgo, const struct kgo_sqe *ops, unsigned int count);
+
 /* Take up to @max completions and return how many. No system call, unless the ring overflowed. */
 int kgo_peek(struct kgo *kgo, struct kgo_cqe *cqes, unsigned int max);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The program's side of the rings. <linux/kgo.h> states their ordering rules. */
+#include <limits.h>
 #include <stdbool.h>
 
 #include "private.h"
@@ -31,22 +32,35 @@ int kgo_submit(struct kgo *kgo)
 	return queued(kgo) ? enter(kgo, KGO_ENTER_SUBMIT, 0, KGO_DEADLINE_NONE) : 0;
 }
 
-int kgo_queue(struct kgo *kgo, struct kgo_sqe op)
+int kgo_queue_many(struct kgo *kgo, const struct kgo_sqe *ops, unsigned int count)
 {
 	struct kgo_rings *rings = kgo->rings;
+	unsigned int done = 0;
 	int err = 0;
 
+	if (count > INT_MAX)
+		return -EINVAL;
 	pthread_mutex_lock(&kgo->queue_lock);
-	if (queued(kgo) == kgo->sq_entries)
+	for (;;) {
+		uint32_t tail = rings->sq_tail, end = tail + kgo->sq_entries - queued(kgo);
+
+		while (done < count && tail != end)
+			kgo->sqes[tail++ & (kgo->sq_entries - 1)] = ops[done++];
+		store_release(&rings->sq_tail, tail);
+		/* A submission that was cut short may still have made room, so this comes last. */
+		if (done == count || err)
+			break;
 		err = kgo_submit(kgo);
-	/* A submission that was cut short may still have made room. */
-	if (!err || queued(kgo) < kgo->sq_entries) {
-		kgo->sqes[rings->sq_tail & (kgo->sq_entries - 1)] = op;
-		store_release(&rings->sq_tail, rings->sq_tail + 1);
-		err = 0;
 	}
 	pthread_mutex_unlock(&kgo->queue_lock);
-	return err;
+	return done ? (int)done : err;
+}
+
+int kgo_queue(struct kgo *kgo, struct kgo_sqe op)
+{
+	int ret = kgo_queue_many(kgo, &op, 1);
+
+	return ret < 0 ? ret : 0;
 }
 
 /* Copy first and claim second, so threads need no lock: a loser's copy is thrown away. */

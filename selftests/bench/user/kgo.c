@@ -20,6 +20,7 @@ void ring_setup(unsigned int procs)
 
 long ring_nops(long count)
 {
+	struct kgo_sqe nops[RING_BATCH];
 	struct kgo_cqe cqes[RING_BATCH];
 	long ops = 0;
 
@@ -27,7 +28,8 @@ long ring_nops(long count)
 		int seen;
 
 		for (int i = 0; i < RING_BATCH; i++)
-			check(kgo_queue(kgo, kgo_op_nop()), "queue");
+			nops[i] = kgo_op_nop();
+		check(kgo_queue_many(kgo, nops, RING_BATCH), "queue");
 		seen = kgo_wait(kgo, cqes, RING_BATCH, RING_BATCH, KGO_DEADLINE_NONE);
 		check(seen, "wait");
 		for (int i = 0; i < seen; i++)
