@@ -29,6 +29,13 @@ a_goroutine_with_no_safe_point_is_logged()
 			'^    spin\+0x.*\[kgo_scenes\]' '^    spawned at '
 }
 
+# Linux has to find the watchdog another CPU, since no sysmon runs while every P is idle.
+one_that_lost_its_p_is_logged_too()
+{
+	begin && play nap &&
+		logged '^goroutine [0-9]+ of runtime [0-9]+ \(nap\) has run for [0-9] s with no safe point'
+}
+
 whoever_holds_up_a_group_is_logged()
 {
 	begin && play holdout &&
@@ -61,6 +68,8 @@ reports_are_rate_limited()
 		logged && (($(grep -c max_threads "$tmp/out") <= 5))
 }
 
-run_cases a_goroutine_with_no_safe_point_is_logged whoever_holds_up_a_group_is_logged \
+(($(nproc) != 2)) || on_two_cpus=one_that_lost_its_p_is_logged_too
+run_cases a_goroutine_with_no_safe_point_is_logged ${on_two_cpus:+"$on_two_cpus"} \
+	whoever_holds_up_a_group_is_logged \
 	ms_blocked_at_their_cap_are_logged busy_and_parked_goroutines_are_not it_can_be_turned_off \
 	reports_are_rate_limited

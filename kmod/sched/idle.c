@@ -4,6 +4,7 @@
 
 #include "compat.h"
 #include "sched/idle.h"
+#include "sched/stall.h"
 
 static void p_attach(struct kgo_p *p, struct kgo_m *m)
 {
@@ -282,9 +283,11 @@ bool kgo_p_retake(struct kgo_m *m)
 	}
 	raw_spin_unlock(&task->pi_lock);
 
-	if (p)
-		hand_off(p);
-	return p;
+	if (!p)
+		return false;
+	hand_off(p);
+	kgo_stall_watch_m(m);
+	return true;
 }
 
 /* Back from blocking: take the old P, or any idle one, if possible. */

@@ -53,6 +53,12 @@ struct kgo_homes {
 	struct kgo_home home[KGO_HOMES];
 };
 
+/* How long an M has run with no safe point; see stall.c. */
+struct kgo_spin_watch {
+	u64 cpu_ns;		/* its CPU time at the start */
+	unsigned int told;
+};
+
 struct kgo_p {
 	/* The run queue; see runq.h. */
 	u32 head;			/* A: advanced by any consumer */
@@ -86,11 +92,8 @@ struct kgo_p {
 		u64 inbox_gets;
 		u32 inbox_ticks;
 	} seen;
-	struct {			/* L: see stall.c */
-		const struct kgo_m *m;	/* only to compare with */
-		u64 cpu_ns;
-		unsigned int told;
-	} stall;
+	const struct kgo_m *stalled_m;	/* L: only to compare with */
+	struct kgo_spin_watch stall;	/* L */
 
 	struct kgo_alarms alarms ____cacheline_aligned;
 	struct kgo_g *slots[KGO_RUNQ_SLOTS] ____cacheline_aligned;	/* as @tail */
@@ -136,6 +139,7 @@ struct kgo_m {
 	struct kgo_g *blocked_g;		/* M: its G, after kgo_enter_blocking() */
 	struct kgo_g *pinned_g;			/* M: the only G that it may run */
 	struct kgo_p *old_p;			/* L */
+	struct kgo_spin_watch stall;		/* L: since it lost @old_p */
 
 	/* M: the task state that belongs to the M and not to a G; see owner.c. */
 	const struct cred *cred;

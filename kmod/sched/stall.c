@@ -39,34 +39,64 @@ static const struct kgo_stall_ops *due(unsigned int seconds, unsigned int *told)
 	return READ_ONCE(stall_ops);
 }
 
-/*
- * On each sysmon tick, before it sets the attention flag that a safe point clears.
- * This goes by CPU time, since an M that Linux keeps waiting is not to blame.
- */
+/* This goes by CPU time, since an M that Linux keeps waiting is not to blame. */
+static void tell_if_spinning(const struct kgo_m *m, struct kgo_spin_watch *watch)
+{
+	const struct kgo_stall_ops *ops;
+	unsigned int seconds;
+
+	if (!kgo_task_on_cpu(m->task))
+		return;
+	seconds = div_u64(READ_ONCE(m->task->se.sum_exec_runtime) - watch->cpu_ns, NSEC_PER_SEC);
+	ops = due(seconds, &watch->told);
+	if (ops)
+		ops->no_safe_point(m, seconds);
+}
+
+/* On each sysmon tick, before it sets the attention flag that a safe point clears. */
 void kgo_stall_watch_p(struct kgo_p *p, bool progressed)
 {
 	const struct kgo_m *m = p->m;
-	const struct kgo_stall_ops *ops;
-	unsigned int seconds;
 	u64 cpu_ns;
 
 	lockdep_assert_held(&p->rt->lock);
 	if (!m || progressed || !READ_ONCE(m->hot.attention)) {
-		p->stall.m = NULL;
+		p->stalled_m = NULL;
 		return;
 	}
 	cpu_ns = READ_ONCE(m->task->se.sum_exec_runtime);
-	if (p->stall.m != m || cpu_ns < p->stall.cpu_ns) {
-		p->stall.m = m;
-		p->stall.cpu_ns = cpu_ns;
-		p->stall.told = 0;
+	if (p->stalled_m != m || cpu_ns < p->stall.cpu_ns) {
+		p->stalled_m = m;
+		p->stall = (struct kgo_spin_watch){ cpu_ns };
 	}
-	if (!kgo_task_on_cpu(m->task))
-		return;
-	seconds = div_u64(cpu_ns - p->stall.cpu_ns, NSEC_PER_SEC);
-	ops = due(seconds, &p->stall.told);
-	if (ops)
-		ops->no_safe_point(m, seconds);
+	tell_if_spinning(m, &p->stall);
+}
+
+static void watch_each_second(struct kgo_runtime *rt)
+{
+	lockdep_assert_held(&rt->lock);
+	if (!rt->exiting)
+		queue_delayed_work(kgo_freezable_workqueue, &rt->stall.work, HZ);
+}
+
+/* @m has lost its P to a sleep. It gets one back at its G's next safe point, if there is one. */
+void kgo_stall_watch_m(struct kgo_m *m)
+{
+	m->stall.cpu_ns = READ_ONCE(m->task->se.sum_exec_runtime);
+	m->stall.told = 0;
+	watch_each_second(m->rt);
+}
+
+static void watch_ms_without_p(struct kgo_runtime *rt)
+{
+	struct kgo_m *m;
+
+	list_for_each_entry(m, &rt->ms, node) {
+		if (m->p || !READ_ONCE(m->hot.g))
+			continue;
+		tell_if_spinning(m, &m->stall);
+		watch_each_second(rt);
+	}
 }
 
 /* Wait for as long as it takes until a cancelled group is empty. */
@@ -86,13 +116,11 @@ void kgo_stall_wait_empty(struct kgo_group *group)
 /* Call when an M is wanted, and the cap allows no more. */
 void kgo_stall_watch_cap(struct kgo_runtime *rt)
 {
-	lockdep_assert_held(&rt->lock);
-	if (!rt->exiting)
-		queue_delayed_work(kgo_freezable_workqueue, &rt->stall.work, HZ);
+	watch_each_second(rt);
 }
 
-/* Each second, for as long as no M is idle. */
-static void cap_work(struct work_struct *work)
+/* Each second, for as long as no M is idle, or a G runs with no P. */
+static void stall_work(struct work_struct *work)
 {
 	struct kgo_runtime *rt = container_of(work, struct kgo_runtime, stall.work.work);
 	const struct kgo_stall_ops *ops;
@@ -104,7 +132,8 @@ static void cap_work(struct work_struct *work)
 	blocked = capped && rt->nr_idle_ps == rt->nr_procs && rt->handoffs == rt->stall.handoffs;
 	rt->stall.handoffs = rt->handoffs;
 	if (capped)
-		kgo_stall_watch_cap(rt);
+		watch_each_second(rt);
+	watch_ms_without_p(rt);
 	spin_unlock_irq(&rt->lock);
 
 	if (!blocked) {
@@ -119,5 +148,5 @@ static void cap_work(struct work_struct *work)
 
 void kgo_stall_init(struct kgo_runtime *rt)
 {
-	INIT_DELAYED_WORK(&rt->stall.work, cap_work);
+	INIT_DELAYED_WORK(&rt->stall.work, stall_work);
 }

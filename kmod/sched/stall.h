@@ -7,7 +7,7 @@
 
 /* Who is told. Each call comes again when its stall has lasted twice as long. */
 struct kgo_stall_ops {
-	/* From sysmon, with rt->lock held and the M on a CPU. */
+	/* With rt->lock held and the M on a CPU. */
 	void (*no_safe_point)(const struct kgo_m *m, unsigned int seconds);
 	/* From whoever is ending the group. May sleep. */
 	void (*group_held_up)(struct kgo_group *group, unsigned int seconds);
@@ -20,6 +20,7 @@ void kgo_stall_set_ops(const struct kgo_stall_ops *ops);
 
 void kgo_stall_init(struct kgo_runtime *rt);
 void kgo_stall_watch_p(struct kgo_p *p, bool progressed);
+void kgo_stall_watch_m(struct kgo_m *m);
 void kgo_stall_watch_cap(struct kgo_runtime *rt);
 void kgo_stall_wait_empty(struct kgo_group *group);
 

@@ -346,6 +346,12 @@ static noinline long spin(void *rt)
 	return 0;
 }
 
+static noinline long nap_and_spin(void *rt)
+{
+	msleep(20);
+	return spin(rt) ?: spin(rt);
+}
+
 static noinline long linger(void *unused)
 {
 	kgo_shield();
@@ -381,7 +387,7 @@ static const struct scene {
 	{ "waits", waits, 1 },		{ "compute", compute, 1 },
 	{ "busy", busy, 2 },		{ "spin", spin, 1 },
 	{ "holdout", holdout, 1 },	{ "cap", cap, 1, 2 },
-	{}
+	{ "nap", nap_and_spin, 1 },	{}
 };
 
 /* A second M is made while the first is busy. Until then, no hand-off or steal can show. */
