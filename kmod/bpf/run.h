@@ -74,7 +74,8 @@ static __always_inline struct kgo_bpf_run *kgo_bpf_self(void)
 {
 	const struct kgo_g *g = kgo_current_g();
 
-	return g ? g->bpf : NULL;
+	/* A timer's callback may have interrupted a goroutine that is none of its business. */
+	return g && in_task() ? g->bpf : NULL;
 }
 
 /*
