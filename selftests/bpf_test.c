@@ -347,9 +347,9 @@ TEST_F(bpf, a_hand_over_ends_at_its_deadline)
 	struct kgo_handover *handover;
 	struct kgo_cqe cqe;
 
-	say(fd, "!\n");
+	say(fd, "!\nunread\n");
 	cqe = next_cqe(self->kgo);
-	EXPECT_TRUE(hears(fd, "-110\n"));	/* ETIMEDOUT */
+	EXPECT_TRUE(hears(fd, "-110\nunread\n"));	/* ETIMEDOUT */
 	EXPECT_EQ(kgo_take_over(self->kgo, &cqe, &handover), -EBADF);
 }
 

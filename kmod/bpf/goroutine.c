@@ -28,7 +28,9 @@ static_assert(KGO_OP_COUNT <= 64);
 
 static noinline u64 *end_of_round(struct loop *loop)
 {
-	if (loop->round < loop->rounds && !kgo_bpf_may_park(loop->run, kgo_check()))
+	/* A loop's end is a safe point too, so that empty loops have one. */
+	if (loop->run && (kgo_g_is_quiet() || !kgo_bpf_may_park(loop->run, kgo_check())) &&
+	    loop->round < loop->rounds)
 		return &loop->round;
 	/* The verifier relies on NULL being final. */
 	loop->rounds = 0;

@@ -19,10 +19,14 @@ struct answer {
 	char unread[];
 };
 
-/* Lives as long as its ticket. Constant, but for the first two. */
+/* Who has the unread bytes. */
+enum claim { OFFERED, TAKEN, WITHDRAWN };
+
+/* Lives as long as its ticket. Constant, but for the first three. */
 struct handover {
 	struct kgo_sem ended;
 	struct answer *answer;	/* set once, by cmpxchg */
+	int claim;		/* the same; enum claim */
 	u32 unread_max;		/* the size of the goroutine's buffer */
 	u32 unread_len;
 	u32 payload_len;
@@ -63,6 +67,7 @@ static struct handover *make_handover(const struct kgo_buf *buf, struct kgo_bpf_
 		return NULL;
 	kgo_sem_init(&handover->ended, 0);
 	handover->answer = NULL;
+	handover->claim = OFFERED;
 	handover->unread_max = buf->in_size;
 	handover->unread_len = unread;
 	handover->payload_len = payload.len;
@@ -75,6 +80,9 @@ static long wait_for_answer(struct handover *handover, struct kgo_buf *buf, ktim
 {
 	int err = kgo_sem_acquire(&handover->ended, 1, deadline);
 	const struct answer *answer = cmpxchg(&handover->answer, NULL, TOO_LATE);
+
+	if (!answer && cmpxchg(&handover->claim, OFFERED, WITHDRAWN) == OFFERED)
+		return err ?: -EIDRM;
 
 	/* The process has seen the unread bytes, and says which of them still are. */
 	buf->in_start = 0;
@@ -119,8 +127,10 @@ long kgo_hand_over(struct kgo_bpf_run *run, struct kgo_bpf_buf *conn, struct kgo
 	return ret;
 }
 
-static int copy_out(struct kgo_take_over_args *args, const struct handover *handover)
+static int copy_out(struct kgo_take_over_args *args, struct handover *handover)
 {
+	if (cmpxchg(&handover->claim, OFFERED, TAKEN) == WITHDRAWN)
+		return -EBADF;
 	if (copy_to_user(u64_to_user_ptr(args->payload), handover->bytes,
 			 min(args->payload_len, handover->payload_len)) ||
 	    copy_to_user(u64_to_user_ptr(args->unread), handover->bytes + handover->payload_len,
