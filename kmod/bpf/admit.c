@@ -15,8 +15,12 @@
 #include <linux/kallsyms.h>
 #include <linux/kgo_bpf.h>
 #include <linux/module.h>
+#include <linux/sizes.h>
 
 #include "bpf/admit.h"
+
+#define COPY_MAX	SZ_1G	/* bytes that helpers may copy between two safe points */
+#define INSNS_PER_CALL	3	/* at least, with its arguments */
 
 static const enum bpf_func_id allowed_helpers[] = {
 	BPF_FUNC_map_lookup_elem,	BPF_FUNC_map_update_elem,	BPF_FUNC_map_delete_elem,
@@ -241,13 +245,44 @@ static int admit_functions(const struct bpf_prog *prog, struct kgo_bpf_verdict *
 	return 0;
 }
 
+/* Whether the program may have a helper copy values of @map. */
+static bool copies_values(const struct bpf_prog *prog, const struct bpf_map *map)
+{
+	const struct bpf_map_ops *ops = map->ops;
+	bool named = false, copies = false;
+
+	for (const struct bpf_insn *insn = prog->insnsi; insn < prog->insnsi + prog->len; insn++) {
+		const void *callee = callee_of(insn);
+
+		if (insn->code == (BPF_LD | BPF_IMM | BPF_DW))
+			named |= ((u64)insn[1].imm << 32 | (u32)insn->imm) == (unsigned long)map;
+		else if (insn->code == (BPF_JMP | BPF_CALL))
+			copies |= callee == ops->map_update_elem || callee == ops->map_push_elem ||
+				  callee == ops->map_pop_elem || callee == ops->map_peek_elem;
+	}
+	return named && copies;
+}
+
+/* To the verifier a helper is one instruction, however much it copies. */
+static int admit_copies(const struct bpf_prog *prog, const struct bpf_map *map,
+			struct kgo_bpf_verdict *verdict)
+{
+	u64 most_calls = prog->aux->verified_insns / INSNS_PER_CALL;
+
+	if (most_calls * map->value_size <= COPY_MAX || !copies_values(prog, map))
+		return 0;
+	return refuse(verdict, "it could hold a CPU; write through bpf_map_lookup_elem()",
+		      "copying the large values of map %s, in a program this long,", map->name);
+}
+
 static int admit_code(const struct bpf_prog *prog, struct kgo_bpf_verdict *verdict)
 {
 	int err = 0;
 
 	/* Maps come first, since their functions are allowed, and a callback after its helper. */
 	for (u32 i = 0; !err && i < prog->aux->used_map_cnt; i++)
-		err = admit_map(prog->aux->used_maps[i], verdict);
+		err = admit_map(prog->aux->used_maps[i], verdict) ?:
+		      admit_copies(prog, prog->aux->used_maps[i], verdict);
 	for (u32 i = 0; !err && i < prog->len; i++) {
 		err = admit_call(prog, &prog->insnsi[i], verdict);
 		cond_resched();

@@ -300,6 +300,20 @@ __noinline int shared(long n)
 	return n + 1;
 }
 
+struct huge { char bytes[4 << 20]; };
+MAP(huge_array, BPF_MAP_TYPE_ARRAY, int, struct huge, 1, 0);
+
+static __always_inline void copy_huge_values(int times)
+{
+	int key = 0;
+	const struct huge *value = bpf_map_lookup_elem(&huge_array, &key);
+
+	for (int i = 0; value && i < times; i++)
+		bpf_map_update_elem(&huge_array, &key, value, 0);
+}
+
+PROGRAM(allow_one_large_copy, copy_huge_values(1))
+PROGRAM(deny_many_copies__large, copy_huge_values(300))
 PROGRAM(deny_global, sink = shared(args->arg))
 PROGRAM(deny_may_goto, asm volatile(".byte 0xe5, 0, 1, 0, 0, 0, 0, 0; r0 = 1" ::: "r0"))
 PROGRAM(deny_context, sink = args[1].arg)
