@@ -136,6 +136,13 @@ test_too_long_is_an_error_that_loses_nothing()
 	} | replies +OK -ERR -ERR -ERR -ERR -ERR -ERR "\$4" kept :1
 }
 
+test_the_body_of_an_http_request_is_not_run()
+{
+	printf '%s\r\n' 'POST / HTTP/1.1' 'Host: x' '' 'SET posted 1' |
+		socat -t 30 - "tcp:127.0.0.1:$port" >/dev/null 2>&1
+	same "$(redis-cli -p "$port" EXISTS posted)" 0
+}
+
 test_a_full_store_refuses_only_new_keys()
 {
 	start small kgo-kv --listen 127.0.0.1:0 --max-keys 2 &&

@@ -30,7 +30,7 @@ struct {
 /* Held for the whole of a command, but not for its reply, which may wait for the client. */
 static kgo_handle store_lock;
 
-enum verb { UNKNOWN, GET, SET, INCR, DEL, EXISTS, PING, ECHO };
+enum verb { UNKNOWN, GET, SET, INCR, DEL, EXISTS, PING, ECHO, HTTP };
 
 struct command {
 	enum verb verb;
@@ -66,6 +66,8 @@ static enum verb parse_verb(kgo_str word)
 		return EXISTS;
 	if (kgo_equal_fold(word, "ping"))
 		return PING;
+	if (kgo_equal_fold(word, "post") || kgo_equal_fold(word, "host:"))
+		return HTTP;
 	return kgo_equal_fold(word, "echo") ? ECHO : UNKNOWN;
 }
 
@@ -315,6 +317,9 @@ static long answer(kgo_buf buf, struct command *cmd)
 	kgo_str value;
 	long ret;
 
+	/* A web page can make a browser send a request whose body reads as commands. */
+	if (cmd->verb == HTTP)
+		return -EPROTO;
 	if (cmd->verb == UNKNOWN)
 		return reply_error(buf, "unknown command");
 	if (!has_its_arguments(cmd))
