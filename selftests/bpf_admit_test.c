@@ -142,6 +142,8 @@ int main(void)
 	ksft_print_header();
 	if (!kernel_has_bpf())
 		ksft_exit_skip("the kernel cannot run BPF goroutines\n");
+	if (libbpf_probe_bpf_map_type(BPF_MAP_TYPE_INODE_STORAGE, NULL) != 1)
+		ksft_exit_skip("the programs use every type of map, so need CONFIG_BPF_LSM\n");
 	kgo = open_default();
 	complete_struct(bpf_object__btf(object), "cgroup");
 	must(bpf_object__load(object));

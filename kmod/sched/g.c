@@ -129,7 +129,7 @@ static noinline bool announce_death(struct kgo_g *g)
 
 static __always_inline void report_failure(struct kgo_g *g, long result)
 {
-	if (unlikely(IS_ERR_VALUE(result)) && !(result == -ECANCELED && kgo_g_cancelled(g)))
+	if (IS_ERR_VALUE(result) && !(result == -ECANCELED && kgo_g_cancelled(g)))
 		kgo_group_fail(g->group, result);
 }
 
