@@ -102,8 +102,7 @@ static void expect_log(struct __test_metadata *_metadata, struct kgo *kgo, const
 TEST_F_TIMEOUT(watch, log_lines_stay_text, 120)
 {
 	expect_log(_metadata, self->kgo, "log",
-		   "\\(bpf_watch_test, pid [0-9]+\\) goroutine [0-9]+: "
-		   "\\\\x1b\\[2J\"42\"\\\\x0a\\\\xff$");
+		   "\\(bpf_watch_test, pid [0-9]+\\) goroutine [0-9]+: \\\\x1b\\[2J\"42\"\\\\x0a\\\\xff$");
 	expect_log(_metadata, self->kgo, "log --json",
 		   "\"goroutine\":[0-9]+,\"text\":\"\\\\\\\\x1b\\[2J\\\\\"42\\\\\"\\\\\\\\x0a");
 }

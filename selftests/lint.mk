@@ -27,6 +27,9 @@ ignored += $(if $(filter %/kgo_test.h %/common/fixture.h,$<),--ignore MACRO_WITH
 # These macros repeat an argument only to take its type, or to name a variable.
 ignored += $(if $(filter $(addprefix %/kgo/,chan.h lock.h select.h),$<),--ignore MACRO_ARG_REUSE)
 
+# This macro's argument is a field's name.
+ignored += $(if $(filter kmod/sched/show.c,$<),--ignore MACRO_ARG_PRECEDENCE)
+
 # <inttypes.h> names its formats so, and a loop's macro has to repeat its index.
 ignored += $(if $(findstring PRIu64,$(file <$<)),--ignore CAMELCASE)
 ignored += $(if $(filter %/kgoctl.h,$<),--ignore MACRO_ARG_REUSE)

@@ -22,8 +22,8 @@ void kgo_unwind_context(struct kgo_backtrace *trace, const struct kgo_context *c
 	struct unwind_state state;
 
 	/* The unwinder reads only the tail of a task's frame, which is the same as ours. */
-	BUILD_BUG_ON(sizeof(struct inactive_task_frame) - offsetof(struct inactive_task_frame, bp) !=
-		     sizeof(struct kgo_switch_frame));
+	BUILD_BUG_ON(offsetof(struct inactive_task_frame, bp) + sizeof(struct kgo_switch_frame) !=
+		     sizeof(struct inactive_task_frame));
 	stand_in->stack = context->stack;
 	stand_in->thread.sp = (unsigned long)context->sp - offsetof(struct inactive_task_frame, bp);
 	unwind_start(&state, stand_in, NULL, NULL);

@@ -135,7 +135,7 @@ void __init kgo_watchdog_init(void)
 void kgo_watchdog_exit(void)
 {
 	kgo_stall_set_ops(NULL);
-	/* no_safe_point() has interrupts off. Calls that may sleep end before their runtime does. */
+	/* no_safe_point() has interrupts off. Those that may sleep end with their runtime. */
 	synchronize_rcu();
 	while (test_bit(0, &spinner.busy))
 		fsleep(USEC_PER_MSEC);

@@ -100,9 +100,12 @@ void kgo_nowait_begin(void)
 
 long kgo_nowait_end(long ret)
 {
-	spin_lock_irq(&current->sighand->siglock);
+	/* Only the task itself changes the pointer. */
+	struct sighand_struct *sighand = rcu_dereference_protected(current->sighand, true);
+
+	spin_lock_irq(&sighand->siglock);
 	recalc_sigpending();
-	spin_unlock_irq(&current->sighand->siglock);
+	spin_unlock_irq(&sighand->siglock);
 	return ret == -ERESTARTSYS ? -EAGAIN : ret;
 }
 

@@ -167,6 +167,7 @@ void kgo_homes_trim(struct kgo_p *p)
 	for (unsigned int i = 0; i < KGO_HOMES; i++) {
 		struct kgo_home *home = &p->homes.home[i];
 
+		/* Only a hint, until the home is held. */
 		if (!data_race(home->stack && !home->users) || !kgo_home_try_hold(home))
 			continue;
 		if (home->stack && !home->users) {

@@ -30,7 +30,9 @@ void kgo_group_drop_last(struct kgo_group *first)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	for (; group && atomic_dec_and_lock(&group->live, &group->lock); group = group->parent) {
+	for (; group; group = group->parent) {
+		if (!atomic_dec_and_lock(&group->live, &group->lock))
+			break;
 		atomic_inc(&group->settling);
 		kgo_waiters_wake_all(&group->empty_waiters, 0);
 		if (group->released && group->stage == KGO_GROUP_LIVE)

@@ -35,6 +35,7 @@ static __always_inline bool kgo_owner_creds_changed(const struct kgo_m *m)
 	const struct task_struct *model = m->model;
 
 	return model && (rcu_access_pointer(model->real_cred) != m->model_cred ||
+			 /* Only the task writes these, and this bit never clears. */
 			 data_race(model->flags) & PF_EXITING);
 }
 

@@ -16,8 +16,8 @@ static __always_inline bool kgo_m_is_quiet(const struct task_struct *task,
 {
 	const struct kgo_g *g = m->g;
 
-	/* Others set these, and each stays set until it has been acted on. */
 	return !IS_ENABLED(CONFIG_PROVE_LOCKING) &&
+	       /* Others set these, and each stays set until it has been acted on. */
 	       !data_race(more | (u32)(m->attention | g->group->cancelled) ||
 			  g->signals & (BIT(KGO_G_CANCELLED) | BIT(KGO_G_SUSPENDED)) ||
 			  task->thread_info.flags & _TIF_NEED_RESCHED);

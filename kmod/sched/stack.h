@@ -86,7 +86,7 @@ static __always_inline void kgo_home_occupy(struct kgo_home *home, struct kgo_g 
 static __always_inline void kgo_home_forget(struct kgo_g *g)
 {
 	g->home->resident = NULL;
-	if (g->saved) {
+	if (g->saved_size) {
 		kfree(g->saved);
 		g->saved = NULL;
 		g->saved_size = 0;

@@ -8,6 +8,7 @@ static void add_counters(struct kgo_p_counters *sum, const struct kgo_p *p)
 	u64 *to = (u64 *)sum;
 
 	for (size_t i = 0; i < sizeof(*sum) / sizeof(u64); i++)
+		/* The P counts with plain writes, and a stale value will do. */
 		to[i] += data_race(READ_ONCE(from[i]));
 }
 

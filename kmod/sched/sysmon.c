@@ -49,7 +49,7 @@ static void watch_slice(struct kgo_p *p)
 /* Gs that each use most of a slice would leave the inbox waiting for 61 of them. */
 static void watch_inbox(struct kgo_p *p)
 {
-	u64 gets = data_race(p->counters.inbox_gets);
+	u64 gets = READ_ONCE(p->counters.inbox_gets);
 
 	if (llist_empty(&p->inbox) || gets != p->seen.inbox_gets)
 		p->seen.inbox_ticks = 0;

@@ -76,12 +76,14 @@ static long nothing(void *unused)
 	return 0;
 }
 
+#define STEP_US 100
+
 static long work(void *milliseconds)
 {
 	int err = 0;
 
 	for (long i = 10 * (long)milliseconds; i && !err; i--) {
-		udelay(100);
+		udelay(STEP_US);
 		err = kgo_check();
 	}
 	return err;
@@ -408,7 +410,8 @@ static int run_in(struct kgo_runtime *rt, kgo_fn_t fn)
 	long result;
 	int err;
 
-	err = kgo_spawn_with(kgo_runtime_root(rt), fn, rt, &(struct kgo_spawn_opts){ .handle = &g });
+	err = kgo_spawn_with(kgo_runtime_root(rt), fn, rt,
+			     &(struct kgo_spawn_opts){ .handle = &g });
 	if (err)
 		return err;
 	err = kgo_join(g, &result, KGO_FOREVER);

@@ -27,6 +27,7 @@ static long spawn(void *arg)
 		err = bench_spawn_and_wait(empty, NULL, SPAWN_BATCH);
 	return err ?: ops;
 }
+
 BENCH_KGO_ROW(spawn)
 
 static long yielder(void *arg)
@@ -45,6 +46,7 @@ static long yields(void *arg)
 
 	return bench_spawn_and_wait(yielder, arg, 2) ?: b->count / 2 * 2;
 }
+
 BENCH_KGO_ROW(yields)
 
 static void steps(unsigned int count)
@@ -72,6 +74,7 @@ static long independent(void *arg)
 
 	return bench_spawn_and_wait(compute, NULL, b->count) ?: b->count;
 }
+
 BENCH_KGO_ROW(independent)
 
 static int compare(const void *a, const void *b)
@@ -114,7 +117,7 @@ static s64 handoff_sample(void)
 	int err = bench_spawn(note_start, NULL);
 	ktime_t blocked_at = ktime_get();
 
-	usleep_range(BLOCK_US, BLOCK_US);
+	fsleep(BLOCK_US);
 	return err ?: kgo_group_wait(bench_tasks, KGO_FOREVER) ?: max(started_at - blocked_at, 0LL);
 }
 
@@ -122,6 +125,7 @@ static long handoff(void *b)
 {
 	return percentile(b, handoff_sample, 50);
 }
+
 BENCH_KGO_ROW(handoff)
 
 static s64 lateness_sample(void)
@@ -135,12 +139,14 @@ static long idle_p50(void *b)
 {
 	return percentile(b, lateness_sample, 50);
 }
+
 BENCH_KGO_ROW(idle_p50)
 
 static long idle_p99(void *b)
 {
 	return percentile(b, lateness_sample, 99);
 }
+
 BENCH_KGO_ROW(idle_p99)
 
 static long bursts(void *unused)
@@ -167,12 +173,14 @@ static long busy_p50(void *b)
 {
 	return busy_lateness(b, 50);
 }
+
 BENCH_KGO_ROW(busy_p50)
 
 static long busy_p99(void *b)
 {
 	return busy_lateness(b, 99);
 }
+
 BENCH_KGO_ROW(busy_p99)
 
 static const struct bench_row rows[] = {
