@@ -47,7 +47,9 @@ kretprobes_follow_goroutines()
 	for function in $parkers; do
 		echo "r1000:kgo_test/$function $function" >>$tracing/kprobe_events
 	done
-	echo 1 >$tracing/events/kgo_test/enable && goes_on && cat /proc/kgo/goroutines >/dev/null &&
+	# They come on one at a time, so the trace starts afresh once all have.
+	echo 1 >$tracing/events/kgo_test/enable && echo >$tracing/trace && goes_on &&
+		cat /proc/kgo/goroutines >/dev/null &&
 		echo 0 >$tracing/events/kgo_test/enable && head -n 3000 $tracing/trace >"$tmp/out" &&
 		has "$tmp/out" 'kgo_yield: \(descend.* <- kgo_yield' 'kgo_join: \(.* <- kgo_join'
 	status=$?
