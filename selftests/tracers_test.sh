@@ -9,7 +9,21 @@
 
 tracing=/sys/kernel/tracing
 parkers='kgo_wait_on kgo_yield kgo_join kgo_switch_park kgo_call_deep'
-play busy && id=$(runtime_of busy) || exit
+
+# QEMU before 8.1 can go on running old code if one CPU patches what another runs.
+# So where it emulates, the Ms share the patcher's CPU. Goroutines still change M.
+share_a_cpu_if_emulated()
+{
+	local pid
+
+	grep -q 'QEMU TCG' /proc/cpuinfo || return 0
+	for pid in $$ $(pgrep '^kgo/(busy|compute)'); do
+		taskset -p 1 "$pid" >/dev/null
+	done
+	return 0
+}
+
+play busy && id=$(runtime_of busy) && share_a_cpu_if_emulated || exit
 
 has_spawned()
 {
@@ -76,7 +90,7 @@ fexit_programs_follow_goroutines()
 perf_attributes_samples_to_goroutines()
 {
 	needs_two_cpus || return
-	play busy,compute && id=$(runtime_of busy) &&
+	play busy,compute && id=$(runtime_of busy) && share_a_cpu_if_emulated &&
 		perf record -q -a -g -e cpu-clock -F 200 -e kgo:kgo_preempt --no-buildid \
 			-o "$tmp/perf.data" -- sleep 1 &&
 		perf script -i "$tmp/perf.data" -F event,ip,sym | awk -v RS= '{ $1 = $1; print }' \

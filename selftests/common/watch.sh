@@ -110,5 +110,5 @@ needs_cpus()
 # For slow cases that the number of CPUs makes no difference to.
 needs_two_cpus()
 {
-	(($(nproc) == 2)) || skip "runs on 2 CPUs only"
+	(($(nproc --all) == 2)) || skip "runs on 2 CPUs only"
 }

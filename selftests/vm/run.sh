@@ -24,7 +24,8 @@ usage()
 	  --console FILE   keep the kernel's console in FILE
 	  --gdb            wait for gdb before booting
 
-	The status is the command's, 124 after a hang, or 125 after a kernel report.
+	The status is the command's, 124 after a hang, 125 after a kernel report,
+	or 123 after a known fault of QEMU's.
 	EOF
 }
 
@@ -209,6 +210,11 @@ wait
 tr -d '\r' <"$tmp/console.out" >"$tmp/log"
 [[ -z $console ]] || cp "$tmp/log" "$console"
 [[ -z $hung ]] || fail 124 "the guest hung"
+# The emulator's fault, before version 8.1: it ran a breakpoint that memory no longer held.
+if [[ ${cpu[1]} == tcg* ]] && grep -A 5 'Oops: int3' "$tmp/log" | grep 'Code: ' | grep -qv 'cc <'
+then
+	fail 123 "QEMU ran code that another CPU had already patched"
+fi
 reports=$(awk -f "$top/selftests/check-log.awk" "$tmp/log") || fail 125 "$reports"
 status=$(sed -n 's/.*kgo-vm: exit //p' "$tmp/log")
 [[ $status ]] || fail 125 "the guest stopped before the command ended"

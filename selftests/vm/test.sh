@@ -15,16 +15,23 @@ limit=${TIMEOUT:-$limit}
 disk=$(mktemp --tmpdir kgo-disk.XXXXXX)
 trap 'rm -f "$disk"' EXIT
 
-for cpus in ${CPUS:-$counts}; do
-	echo "# Guest: kernel $KERNEL, $cpus CPUs"
+# Usage: boot CPUS [OPTION OF run.sh]...
+boot()
+{
+	echo "# Guest: kernel $KERNEL, $1 CPUs"
 	truncate -s 0 "$disk"
 	truncate -s 64M "$disk"
 
 	# The runner times each program, so longer silence means a dead kernel.
 	status=0
-	"$vm/run.sh" "$@" --cpus "$cpus" --disk "$disk" --no-kgo \
+	"$vm/run.sh" "${@:2}" --cpus "$1" --disk "$disk" --no-kgo \
 		--timeout 0 --silence $((limit + 30)) -- \
 		env TESTS="${TESTS-}" TIMEOUT="$limit" "$top/selftests/run.sh" || status=$?
+}
+
+for cpus in ${CPUS:-$counts}; do
+	boot "$cpus" "$@"
+	((status != 123)) || boot "$cpus" "$@"
 
 	# Status 1 is the runner's, for failures that it has printed.
 	((status <= 1)) || printf '\nnot ok - guest\n'
