@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Load kgo into the running kernel, run the test programs (all, or those in
-# the comma-separated $TESTS), and print KTAP. Needs root.
+# the comma-separated $TESTS), but for the first $DONE, and print KTAP. Needs root.
 
 set -u
 cd "$(dirname "$0")" || exit
@@ -92,6 +92,7 @@ check_log()
 
 IFS=, read -ra names <<<"${TESTS-}"
 select_programs "${names[@]}"
+sources=("${sources[@]:${DONE-0}}")
 
 output=$(mktemp)
 trap 'rm -f "$output"' EXIT

@@ -4,7 +4,7 @@
 # Usage: test.sh [OPTION OF run.sh]...
 # Run the selftests in one guest for each CPU count in $CPUS.
 
-set -eu
+set -eu -o pipefail
 . "$(dirname "$0")/lib.sh"
 
 counts="1 2 8"
@@ -13,7 +13,8 @@ limit=$(sed -n 's/^timeout=//p' "$top/selftests/settings")
 limit=${TIMEOUT:-$limit}
 
 disk=$(mktemp --tmpdir kgo-disk.XXXXXX)
-trap 'rm -f "$disk"' EXIT
+log=$(mktemp)
+trap 'rm -f "$disk" "$log"' EXIT
 
 # Usage: boot CPUS [OPTION OF run.sh]...
 boot()
@@ -26,12 +27,18 @@ boot()
 	status=0
 	"$vm/run.sh" "${@:2}" --cpus "$1" --disk "$disk" --no-kgo \
 		--timeout 0 --silence $((limit + 30)) -- \
-		env TESTS="${TESTS-}" TIMEOUT="$limit" "$top/selftests/run.sh" || status=$?
+		env TESTS="${TESTS-}" TIMEOUT="$limit" DONE="$(grep -cE '^(not )?ok ' "$log")" \
+		"$top/selftests/run.sh" | tee -a "$log" || status=$?
 }
 
 for cpus in ${CPUS:-$counts}; do
-	boot "$cpus" "$@"
-	((status != 123)) || boot "$cpus" "$@"
+	: >"$log"
+	# After a fault of QEMU's, go on from the program that it cut short.
+	for _ in 1 2 3; do
+		boot "$cpus" "$@"
+		((status == 123)) || break
+	done
+	! grep -q '^not ok ' "$log" || failed=1
 
 	# Status 1 is the runner's, for failures that it has printed.
 	((status <= 1)) || printf '\nnot ok - guest\n'
