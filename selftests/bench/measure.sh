@@ -17,6 +17,9 @@ drivers=("$bench/kernel.sh" bench-user bench-bpf "$bench/server.sh" bench-go)
 declare -A rows		# by case: lines of "IMPL DRIVER"
 loaded=()
 
+# When instructions are counted, the clock leaps while the guest waits for the host's files.
+[[ $UNIT == insn ]] && limit=0 || limit=600
+
 clean_up()
 {
 	rm -r "$bin"
@@ -83,7 +86,7 @@ measure_case()
 		# Warm pools would hide the memory that is being counted.
 		[[ $kind == memory ]] && warmup=0 || warmup=$((count / 4))
 
-		result=$(timeout 120 "$driver" "$name" "$impl" "$procs" $warmup "$count" \
+		result=$(timeout $limit "$driver" "$name" "$impl" "$procs" $warmup "$count" \
 			</dev/null) || die "$label by $impl failed"
 		echo "sample $label $impl $UNIT $result"
 	done <<<"${rows[$name]-}"

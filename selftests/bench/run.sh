@@ -22,7 +22,7 @@ check_cases()
 # Usage: measure UNIT
 measure()
 {
-	local guest=("$vm/run.sh" --kernel "${KERNEL:-6.12}" --timeout 3600 --silence 300)
+	local guest=("$vm/run.sh" --kernel "${KERNEL:-6.12}" --timeout 3600 --silence 900)
 	local rounds=1
 
 	case $1 in
