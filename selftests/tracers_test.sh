@@ -9,21 +9,29 @@
 
 tracing=/sys/kernel/tracing
 parkers='kgo_wait_on kgo_yield kgo_join kgo_switch_park kgo_call_deep'
+play busy && id=$(runtime_of busy) || exit
 
-# QEMU before 8.1 can go on running old code if one CPU patches what another runs.
-# So where it emulates, the Ms share the patcher's CPU. Goroutines still change M.
-share_a_cpu_if_emulated()
+# Usage: patching COMMAND...
+# QEMU before 8.1 can go on running a breakpoint that another CPU has patched away.
+# So where it emulates, code that goroutines are running is patched with one CPU online.
+patching()
 {
-	local pid
+	local others=() status
 
-	grep -q 'QEMU TCG' /proc/cpuinfo || return 0
-	for pid in $$ $(pgrep '^kgo/(busy|compute)'); do
-		taskset -p 1 "$pid" >/dev/null
-	done
-	return 0
+	! grep -q 'QEMU TCG' /proc/cpuinfo ||
+		mapfile -t others < <(compgen -G '/sys/devices/system/cpu/cpu[1-9]*/online')
+	echo 0 | tee "${others[@]}" >/dev/null
+	"$@"
+	status=$?
+	echo 1 | tee "${others[@]}" >/dev/null
+	return $status
 }
 
-play busy && id=$(runtime_of busy) && share_a_cpu_if_emulated || exit
+# Usage: set_to VALUE FILE
+set_to()
+{
+	echo "$1" >"$tracing/$2"
+}
 
 has_spawned()
 {
@@ -42,12 +50,12 @@ function_graph_leaves_goroutines_alone()
 
 	grep -qw function_graph $tracing/available_tracers || { skip "no function_graph"; return; }
 	echo "$parkers kgo_runtime_stats" >$tracing/set_ftrace_filter &&
-		echo function_graph >$tracing/current_tracer && goes_on &&
+		patching set_to function_graph current_tracer && goes_on &&
 		kgoctl maxprocs -r "$id" 1 >/dev/null && kgoctl maxprocs -r "$id" 2 >/dev/null &&
 		goes_on && cp $tracing/trace "$tmp/out" && has "$tmp/out" kgo_runtime_stats &&
 		! grep -m 3 kgo_yield "$tmp/out"
 	status=$?
-	echo nop >$tracing/current_tracer
+	patching set_to nop current_tracer
 	echo >$tracing/set_ftrace_filter
 	goes_on && return $status
 }
@@ -62,12 +70,13 @@ kretprobes_follow_goroutines()
 		echo "r1000:kgo_test/$function $function" >>$tracing/kprobe_events
 	done
 	# They come on one at a time, so the trace starts afresh once all have.
-	echo 1 >$tracing/events/kgo_test/enable && echo >$tracing/trace && goes_on &&
+	patching set_to 1 events/kgo_test/enable && echo >$tracing/trace && goes_on &&
 		cat /proc/kgo/goroutines >/dev/null &&
-		echo 0 >$tracing/events/kgo_test/enable && head -n 3000 $tracing/trace >"$tmp/out" &&
+		patching set_to 0 events/kgo_test/enable &&
+		head -n 3000 $tracing/trace >"$tmp/out" &&
 		has "$tmp/out" 'kgo_yield: \(descend.* <- kgo_yield' 'kgo_join: \(.* <- kgo_join'
 	status=$?
-	echo 0 >$tracing/events/kgo_test/enable
+	set_to 0 events/kgo_test/enable
 	for function in $parkers; do
 		echo "-:kgo_test/$function" >>$tracing/kprobe_events
 	done
@@ -80,7 +89,7 @@ fexit_programs_follow_goroutines()
 {
 	needs_two_cpus || return
 	[[ -e /sys/kernel/btf/kgo ]] || { skip "no BTF"; return; }
-	bpftrace -e '
+	patching bpftrace -e '
 		kretfunc:kgo:kgo_wait_on, kretfunc:kgo:kgo_yield { @returns = count(); }
 		tracepoint:kgo:kgo_park { @parks[args->reason] = count(); }
 		interval:s:1 { exit(); }' >"$tmp/out" 2>&1
@@ -90,8 +99,8 @@ fexit_programs_follow_goroutines()
 perf_attributes_samples_to_goroutines()
 {
 	needs_two_cpus || return
-	play busy,compute && id=$(runtime_of busy) && share_a_cpu_if_emulated &&
-		perf record -q -a -g -e cpu-clock -F 200 -e kgo:kgo_preempt --no-buildid \
+	play busy,compute && id=$(runtime_of busy) &&
+		patching perf record -q -a -g -e cpu-clock -F 200 -e kgo:kgo_preempt --no-buildid \
 			-o "$tmp/perf.data" -- sleep 1 &&
 		perf script -i "$tmp/perf.data" -F event,ip,sym | awk -v RS= '{ $1 = $1; print }' \
 			>"$tmp/out" &&
