@@ -137,6 +137,45 @@ TEST_F(cgroup, memory_is_bounded_and_given_back)
 	EXPECT_TRUE(eventually(!count_ms(child)));
 }
 
+static void park_and_stop(void)
+{
+	struct kgo *kgo = open_default();
+
+	for (int i = 0; i < 10000; i++)
+		queue(kgo, i, kgo_op_park());
+	settle(kgo);
+	raise(SIGSTOP);
+}
+
+TEST_F(cgroup, a_runtime_ends_in_a_cgroup_with_no_room_at_all)
+{
+	pid_t child = start_child(self->dir, park_and_stop);
+
+	must_sys(waitpid(child, NULL, WUNTRACED));
+	write_text(self->dir, "memory.max", "0");
+	EXPECT_EQ(wait_for(child), 128 + SIGKILL);
+	EXPECT_TRUE(eventually(!count_ms(child)));
+}
+
+TEST_F(cgroup, killing_the_whole_cgroup_for_memory_leaves_suspend_working)
+{
+	pid_t child;
+
+	if (access("/sys/power/pm_test", F_OK))
+		SKIP(return, "needs CONFIG_PM_SLEEP_DEBUG");
+	child = start_child(self->dir, park_and_stop);
+	must_sys(waitpid(child, NULL, WUNTRACED));
+	write_text(self->dir, "memory.oom.group", "1");
+	write_text(self->dir, "memory.max", "1M");
+	EXPECT_EQ(wait_for(child), 128 + SIGKILL);
+	EXPECT_TRUE(eventually(!count_ms(child)));
+
+	write_text("/sys/power", "pm_test", "freezer");
+	write_text("/sys/module/suspend/parameters", "pm_test_delay", "0");
+	write_text("/sys/power", "state", "freeze");
+	write_text("/sys/power", "pm_test", "none");
+}
+
 static void expect_one_p(void)
 {
 	struct kgo *kgo = open_default();

@@ -4,9 +4,11 @@
 #include <linux/cred.h>
 #include <linux/delay.h>
 #include <linux/highuid.h>
+#include <linux/kcov.h>
 #include <linux/kthread.h>
 #include <linux/memcontrol.h>
 #include <linux/nsproxy.h>
+#include <linux/oom.h>
 #include <linux/sched/signal.h>
 #include <net/net_namespace.h>
 
@@ -21,6 +23,7 @@ int kgo_owner_init(struct kgo_owner *owner)
 		return -EINVAL;
 	owner->memcg = get_mem_cgroup_from_mm(owner->mm);
 	owner->nice = task_nice(current);
+	owner->kcov_handle = kcov_common_handle();
 	owner->tgid = get_task_pid(current, PIDTYPE_TGID);
 	return 0;
 }
@@ -50,6 +53,11 @@ int kgo_owner_prepare(const struct kgo_owner *owner, struct task_struct *task,
 	if (!owner->mm)
 		return 0;
 	set_user_nice(task, owner->nice);
+	/*
+	 * memory.oom.group would mark it as a victim. It exits without an mm, so the mark
+	 * would never be taken off, and would veto every suspend.
+	 */
+	task->signal->oom_score_adj = OOM_SCORE_ADJ_MIN;
 	/* Attaching takes global locks and waits for RCU. */
 	return same_cgroups(task, model) ? 0 : cgroup_attach_task_all(model, task);
 }
@@ -144,11 +152,14 @@ static void take_creds(struct kgo_m *m)
 {
 	bool has_owner = choose_model(m);
 	const struct cred *own = override_creds(m->model_cred);
+	/* A cgroup that is full may get room only when its goroutines have run to their end. */
+	struct mem_cgroup *memcg = set_active_memcg(NULL);
 	struct cred *copy;
 
 	/* Running on with the old credentials is not an option. */
 	while (!(copy = prepare_creds()))
 		fsleep(USEC_PER_MSEC);
+	set_active_memcg(memcg);
 	revert_creds(own);
 	if (!has_owner)
 		lose_owner(m->rt, copy);
@@ -179,12 +190,14 @@ void kgo_owner_adopt(struct kgo_m *m)
 	kthread_use_mm(owner->mm);
 	m->memcg = owner->memcg;
 	set_active_memcg(m->memcg);
+	kcov_remote_start_common(owner->kcov_handle);
 }
 
 void kgo_owner_leave(struct kgo_m *m)
 {
 	if (!m->rt->owner.mm)
 		return;
+	kcov_remote_stop();
 	drop_model(m);
 	set_active_memcg(NULL);
 	kthread_unuse_mm(m->rt->owner.mm);

@@ -10,6 +10,7 @@
 #define STOP_TIMEOUT	HZ
 
 static int hotplug_state __ro_after_init;
+static bool suspending;		/* kgo_runtimes_lock */
 
 static bool world_is_stopped(struct kgo_runtime *rt)
 {
@@ -168,25 +169,32 @@ static int cpus_changed(unsigned int cpu)
 }
 
 /*
- * Gs must not touch devices that are asleep. Ms are not freezable, since one
- * that is blocked in a G's call would veto the suspend.
+ * Stop the world if the system is going to sleep, since Gs must not touch devices then.
+ * Ms are not freezable: one that is blocked in a G's call would veto the suspend.
  */
+void kgo_procs_suspend(struct kgo_runtime *rt)
+{
+	lockdep_assert_held(&kgo_runtimes_lock);
+	/* A dying runtime keeps running: a task that cannot freeze may wait for it. */
+	if (!suspending || rt->suspended || READ_ONCE(rt->dying))
+		return;
+	rt->suspended = true;
+	request_stop(rt);
+	wait_for_stop(rt);
+}
+
 static int pm_event(struct notifier_block *block, unsigned long event, void *unused)
 {
-	bool sleep = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
-		     event == PM_RESTORE_PREPARE;
 	struct kgo_runtime *rt;
 
 	mutex_lock(&kgo_runtimes_lock);
+	suspending = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
+		     event == PM_RESTORE_PREPARE;
 	list_for_each_entry(rt, &kgo_runtimes, node) {
-		/* A dying runtime keeps running: a task that cannot freeze may wait for it. */
-		if (sleep && !rt->suspended && !READ_ONCE(rt->dying)) {
-			rt->suspended = true;
-			request_stop(rt);
-			wait_for_stop(rt);
-		} else if (!sleep) {
+		if (suspending)
+			kgo_procs_suspend(rt);
+		else
 			kgo_procs_resume(rt);
-		}
 	}
 	mutex_unlock(&kgo_runtimes_lock);
 	return NOTIFY_OK;

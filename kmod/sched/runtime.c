@@ -164,6 +164,7 @@ struct kgo_runtime *kgo_runtime_create(const struct kgo_runtime_opts *opts)
 	mutex_lock(&kgo_runtimes_lock);
 	rt->id = ++last_id;
 	list_add_tail(&rt->node, &kgo_runtimes);
+	kgo_procs_suspend(rt);
 	mutex_unlock(&kgo_runtimes_lock);
 	trace_kgo_create(rt);
 

@@ -163,6 +163,7 @@ struct kgo_owner {
 	struct kgo_agent *agent;	/* set before the first spawn */
 	struct mm_struct *mm;
 	struct mem_cgroup *memcg;
+	u64 kcov_handle;		/* for a fuzzer to trace the Ms by */
 	int nice;
 };
 
@@ -281,11 +282,7 @@ static __always_inline void kgo_set_state(struct kgo_g *g, enum kgo_g_state stat
 /* task_curr(), which is not exported. */
 static inline bool kgo_task_on_cpu(const struct task_struct *task)
 {
-#ifdef CONFIG_SMP
 	return READ_ONCE(task->on_cpu);
-#else
-	return task == current;
-#endif
 }
 
 static inline bool kgo_slice_is_over(const struct kgo_p *p)
@@ -352,6 +349,7 @@ void kgo_sysmon_retry(struct kgo_g *g);
 /* procs.c */
 int kgo_procs_create(struct kgo_runtime *rt, u32 seed);
 int kgo_procs_start(struct kgo_runtime *rt);
+void kgo_procs_suspend(struct kgo_runtime *rt);
 void kgo_procs_resume(struct kgo_runtime *rt);
 void kgo_procs_stop(struct kgo_runtime *rt);
 void kgo_procs_free(struct kgo_runtime *rt);

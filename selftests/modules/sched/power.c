@@ -96,12 +96,24 @@ KGO_TEST(runtime_outlives_its_only_cpu)
 
 static u64 runs_when_stopped;
 static unsigned int suspends;
+static struct kgo_runtime *latecomer;	/* made once the others have stopped */
+static bool latecomer_ran;
+
+static long note_run(void *unused)
+{
+	WRITE_ONCE(latecomer_ran, true);
+	return 0;
+}
 
 static int after_kgo_stops(struct notifier_block *block, unsigned long event, void *unused)
 {
 	if (event == PM_SUSPEND_PREPARE) {
 		EXPECT_EVENTUALLY(STAT(idle_procs) == STAT(procs));
 		runs_when_stopped = STAT(total.runs);
+		latecomer_ran = false;
+		latecomer = kgo_runtime_create(NULL);
+		if (!IS_ERR(latecomer))
+			EXPECT_EQ(kgo_spawn(kgo_runtime_root(latecomer), note_run, NULL), 0);
 		msleep(20);
 	}
 	return NOTIFY_OK;
@@ -111,6 +123,7 @@ static int before_kgo_restarts(struct notifier_block *block, unsigned long event
 {
 	if (event == PM_POST_SUSPEND) {
 		EXPECT_EQ(STAT(total.runs), runs_when_stopped);
+		EXPECT_FALSE(READ_ONCE(latecomer_ran));
 		suspends++;
 	}
 	return NOTIFY_OK;
@@ -140,6 +153,10 @@ KGO_TEST(suspend_works_under_load)
 		EXPECT_EQ(register_pm_notifier(&watchers[i]), 0);
 	for (int round = 0; round < 2; round++) {
 		EXPECT_EQ(knob_write("/sys/power/state", "freeze"), 0);
+		EXPECT_EVENTUALLY(READ_ONCE(latecomer_ran));
+		if (!IS_ERR_OR_NULL(latecomer))
+			kgo_runtime_destroy(latecomer);
+		latecomer = NULL;
 		expect_progress(load);
 		expect_progress(busy);
 	}
