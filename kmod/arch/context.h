@@ -17,10 +17,8 @@ struct kgo_context {
 /* kretprobes keep the real return addresses of a stack's frames in the task. */
 static __always_inline struct llist_node **kgo_return_hooks(struct task_struct *task)
 {
-#if defined(CONFIG_RETHOOK)
+#ifdef CONFIG_RETHOOK
 	return &task->rethooks.first;
-#elif defined(CONFIG_KRETPROBES)
-	return &task->kretprobe_instances.first;
 #else
 	return NULL;
 #endif
@@ -28,7 +26,7 @@ static __always_inline struct llist_node **kgo_return_hooks(struct task_struct *
 
 static __always_inline void kgo_set_return_hooks(struct llist_node *hooks)
 {
-	if (IS_ENABLED(CONFIG_RETHOOK) || IS_ENABLED(CONFIG_KRETPROBES))
+	if (IS_ENABLED(CONFIG_RETHOOK))
 		*kgo_return_hooks(current) = hooks;
 }
 
@@ -49,7 +47,7 @@ static __always_inline void __kgo_context_switch(struct kgo_context *from,
 	struct task_struct *task = current;
 	struct llist_node *hooks = NULL;
 
-	if (IS_ENABLED(CONFIG_RETHOOK) || IS_ENABLED(CONFIG_KRETPROBES))
+	if (IS_ENABLED(CONFIG_RETHOOK))
 		hooks = *kgo_return_hooks(task);
 	/* Unwinders, hardened usercopy and debugobjects all go by this field. */
 	WRITE_ONCE(task->stack, to->stack);

@@ -14,7 +14,7 @@
  */
 static __always_inline bool kgo_quick_trylock(spinlock_t *lock)
 {
-	if (IS_ENABLED(CONFIG_DEBUG_SPINLOCK) || !IS_ENABLED(CONFIG_SMP))
+	if (IS_ENABLED(CONFIG_DEBUG_SPINLOCK))
 		return false;
 	local_irq_disable();
 	if (likely(arch_spin_trylock(&spinlock_check(lock)->raw_lock)))

@@ -17,7 +17,5 @@
 
 int kgo_chan_send_user(struct kgo_chan *chan, const void __user *elem, ktime_t deadline);
 int kgo_chan_recv_user(struct kgo_chan *chan, void __user *elem, ktime_t deadline);
-int kgo_chan_try_send_user(struct kgo_chan *chan, const void __user *elem);
-int kgo_chan_try_recv_user(struct kgo_chan *chan, void __user *elem);
 
 #endif /* _KGO_SYNC_CHAN_USER_H */

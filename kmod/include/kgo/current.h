@@ -12,6 +12,12 @@
 #error "include <kgo/kgo.h> before all other headers, or current goes stale in goroutines"
 #endif
 
+#if !defined(CONFIG_SMP)
+#error "kgo needs CONFIG_SMP: it reads per-CPU data and spins on locks as only such kernels do"
+#elif defined(CONFIG_PREEMPT_RT)
+#error "kgo does not support CONFIG_PREEMPT_RT: it takes spinlocks with interrupts off"
+#endif
+
 #include <asm/current.h>
 #include <linux/version.h>
 
