@@ -113,7 +113,8 @@ static int unwind_m(struct kgo_backtrace *trace, const struct kgo_g *g)
 
 	spin_lock(&rt->lock);
 	list_for_each_entry(m, &rt->ms, node) {
-		if (!has(m, g))
+		/* One that died in an oops takes the G's stack with it, after a grace period. */
+		if (!has(m, g) || data_race(m->task->flags) & PF_EXITING)
 			continue;
 		before = switches(m->task);
 		if (m->task == current || !kgo_task_on_cpu(m->task))

@@ -60,6 +60,7 @@ runtime_outlives_an_oops()
 	! boot "echo 0 >/proc/sys/kernel/panic_on_oops
 		echo oops >$run &
 		until dmesg | grep -q 'end trace'; do sleep 1; done
+		sleep 1; cat /proc/kgo/goroutines
 		echo 1 >/sys/module/kgo/parameters/maxprocs && echo survived" CPUS=2 &&
 		shows '^kgo: kernel report: ' '^survived'
 }
