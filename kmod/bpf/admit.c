@@ -21,10 +21,11 @@
 
 #define COPY_MAX	SZ_1G	/* bytes that helpers may copy between two safe points */
 #define INSNS_PER_CALL	3	/* at least, with its arguments */
+#define COPYING_HELPERS	4	/* at the start of allowed_helpers */
 
 static const enum bpf_func_id allowed_helpers[] = {
-	BPF_FUNC_map_lookup_elem,	BPF_FUNC_map_update_elem,	BPF_FUNC_map_delete_elem,
-	BPF_FUNC_map_push_elem,		BPF_FUNC_map_pop_elem,		BPF_FUNC_map_peek_elem,
+	BPF_FUNC_map_update_elem,	BPF_FUNC_map_push_elem,		BPF_FUNC_map_pop_elem,
+	BPF_FUNC_map_peek_elem,		BPF_FUNC_map_lookup_elem,	BPF_FUNC_map_delete_elem,
 	BPF_FUNC_ringbuf_reserve,	BPF_FUNC_ringbuf_submit,	BPF_FUNC_ringbuf_discard,
 	BPF_FUNC_ringbuf_output,	BPF_FUNC_ringbuf_query,
 	BPF_FUNC_spin_lock,		BPF_FUNC_spin_unlock,
@@ -237,28 +238,37 @@ static int admit_functions(const struct bpf_prog *prog, struct kgo_bpf_verdict *
 {
 	const struct bpf_prog_aux *aux = prog->aux;
 
-	for (u32 i = 1; aux->func_info_aux && i < aux->func_info_cnt; i++)
-		if (aux->func_info_aux[i].linkage != BTF_FUNC_STATIC)
+	/* Not func_info_aux, which the verifier does not update when it removes a dead function. */
+	for (u32 i = 1; aux->func_info && i < aux->func_info_cnt; i++)
+		if (btf_func_linkage(btf_type_by_id(aux->btf, aux->func_info[i].type_id)) !=
+		    BTF_FUNC_STATIC)
 			return refuse(verdict, "nothing bounds the time in it; make it static",
 				      "global function %s",
 				      i < aux->func_cnt ? aux->func[i]->aux->ksym.name : "");
 	return 0;
 }
 
+/* A call that may be for either of two maps goes to the helper, and not to the map's function. */
+static bool is_copying_helper(const struct bpf_map_ops *ops, const void *callee)
+{
+	for (size_t i = 0; i < COPYING_HELPERS; i++)
+		if (callee == helper_addresses[i])
+			return true;
+	return callee == ops->map_update_elem || callee == ops->map_push_elem ||
+	       callee == ops->map_pop_elem || callee == ops->map_peek_elem;
+}
+
 /* Whether the program may have a helper copy values of @map. */
 static bool copies_values(const struct bpf_prog *prog, const struct bpf_map *map)
 {
-	const struct bpf_map_ops *ops = map->ops;
-	bool named = false, copies = false;
+	/* Blinding hides which maps it names. */
+	bool named = prog->blinded, copies = false;
 
 	for (const struct bpf_insn *insn = prog->insnsi; insn < prog->insnsi + prog->len; insn++) {
-		const void *callee = callee_of(insn);
-
 		if (insn->code == (BPF_LD | BPF_IMM | BPF_DW))
 			named |= ((u64)insn[1].imm << 32 | (u32)insn->imm) == (unsigned long)map;
 		else if (insn->code == (BPF_JMP | BPF_CALL))
-			copies |= callee == ops->map_update_elem || callee == ops->map_push_elem ||
-				  callee == ops->map_pop_elem || callee == ops->map_peek_elem;
+			copies |= is_copying_helper(map->ops, callee_of(insn));
 	}
 	return named && copies;
 }

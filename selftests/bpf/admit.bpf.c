@@ -312,8 +312,33 @@ static __always_inline void copy_huge_values(int times)
 		bpf_map_update_elem(&huge_array, &key, value, 0);
 }
 
+MAP(other_huge_array, BPF_MAP_TYPE_ARRAY, int, struct huge, 1, 0);
+
+static __noinline long copy_in(void *map, const struct huge *value)
+{
+	return bpf_map_update_elem(map, &(int){ 0 }, value, 0);
+}
+
+static __always_inline void copy_in_either_map(void)
+{
+	const struct huge *value = bpf_map_lookup_elem(&huge_array, &(int){ 0 });
+
+	for (int i = 0; value && i < 150; i++)
+		sink = copy_in(&huge_array, value) + copy_in(&other_huge_array, value);
+}
+
+const volatile bool never;
+
+static __noinline int unshared(long n)
+{
+	return n + sink;
+}
+
 PROGRAM(allow_one_large_copy, copy_huge_values(1))
 PROGRAM(deny_many_copies__large, copy_huge_values(300))
+PROGRAM(deny_many_copies_in_two_maps__large, copy_in_either_map())
 PROGRAM(deny_global, sink = shared(args->arg))
+PROGRAM(deny_after_dead_code__global, sink = never ? unshared(args->arg) : 0; sink = shared(sink))
+PROGRAM(deny_before_dead_code__global, sink = shared(sink); sink = never ? unshared(args->arg) : 0)
 PROGRAM(deny_may_goto, asm volatile(".byte 0xe5, 0, 1, 0, 0, 0, 0, 0; r0 = 1" ::: "r0"))
 PROGRAM(deny_context, sink = args[1].arg)
