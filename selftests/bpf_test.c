@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -351,6 +352,38 @@ TEST_F(bpf, a_hand_over_ends_at_its_deadline)
 	cqe = next_cqe(self->kgo);
 	EXPECT_TRUE(hears(fd, "-110\nunread\n"));	/* ETIMEDOUT */
 	EXPECT_EQ(kgo_take_over(self->kgo, &cqe, &handover), -EBADF);
+}
+
+TEST_F(bpf, asking_for_the_lengths_of_a_hand_over_takes_nothing)
+{
+	int fd = connect_to_lines(self->kgo, 0);
+	struct kgo_take_over_args args = { .size = sizeof(args) };
+
+	say(fd, "!\nunread\n");
+	args.ticket = next_cqe(self->kgo).value;
+	ASSERT_EQ(ioctl(kgo_fd(self->kgo), KGO_IOC_TAKE_OVER, &args), 0);
+	EXPECT_EQ(args.unread_len, 7);
+	EXPECT_EQ(kgo_call(self->kgo, kgo_op_close(args.ticket)), 0);
+	EXPECT_TRUE(hears(fd, "-43\nunread\n"));	/* EIDRM */
+}
+
+TEST_F(bpf, a_select_that_is_short_of_memory_keeps_its_cases_in_place)
+{
+	bool came = true;
+	int64_t chan, ret;
+
+	if (!can_inject_faults())
+		SKIP(return, "needs CONFIG_FAILSLAB");
+	kgo_close(self->kgo);
+	self->kgo = open_with((struct kgo_options){ .max_threads = 1 });
+	load(self->kgo, 1, " select_second ");
+	chan = must(kgo_call(self->kgo, kgo_op_chan_make(sizeof(long), 100)));
+	for (unsigned int nth = 1; came; nth++) {
+		arm_fault(only_m(), nth);
+		ret = kgo_call(self->kgo, func_op(self->kgo, "select_second", chan, NULL));
+		came = disarm_fault(only_m());
+		EXPECT_TRUE(ret == 1 || (came && ret == -ENOMEM));
+	}
 }
 
 TEST_F(bpf, closing_the_runtime_ends_a_hand_over)

@@ -575,4 +575,32 @@ TEST(the_proxy_pauses_at_the_limits_on_files_and_goroutines)
 	proxy_a_crowd((struct kgo_options){ .maxprocs = 1, .max_goroutines = 8 }, 100);
 }
 
+TEST(a_copy_that_is_short_of_memory_loses_nothing)
+{
+	struct kgo *kgo = open_with((struct kgo_options){ .max_threads = 1 });
+	int from[2], to[2];
+	int64_t src, dst, ret;
+	bool came = true;
+	char text[5] = "";
+
+	if (!can_inject_faults())
+		SKIP(return, "needs CONFIG_FAILSLAB");
+	must_sys(pipe(from));
+	must_sys(pipe(to));
+	src = adopt_fd(kgo, from[0]);
+	dst = adopt_fd(kgo, to[1]);
+	for (unsigned int nth = 1; came; nth++) {
+		must_sys(write(from[1], "data", 4));
+		arm_fault(only_m(), nth);
+		ret = kgo_call(kgo, kgo_op_copy(dst, src, 4, 0));
+		came = disarm_fault(only_m());
+		if (ret < 0)
+			ret = call_now(kgo, kgo_op_copy(dst, src, 4, 0));
+		ASSERT_EQ(ret, 4);
+		read_fully(to[0], text, 4);
+		EXPECT_STREQ(text, "data");
+	}
+	kgo_close(kgo);
+}
+
 TEST_HARNESS_MAIN

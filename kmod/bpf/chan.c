@@ -178,8 +178,12 @@ __bpf_kfunc int kgo_bpf_select_add(u32 kind, u64 handle, void *elem, u32 elem__s
 	struct kgo_bpf_run *run = kgo_bpf_self();
 	struct kgo_bpf_select *select = run ? own_select(run) : NULL;
 
-	if (!select)
-		return run ? -ENOMEM : -EPERM;
+	if (!run)
+		return -EPERM;
+	if (!select) {
+		run->lost_case = true;
+		return -ENOMEM;
+	}
 	if (!select->error)
 		select->error = add_case(run, select, kind, handle, elem, elem__sz);
 	return select->error;
@@ -192,8 +196,13 @@ __bpf_kfunc int kgo_bpf_select(u32 ordered, u32 nowait, s64 deadline, int *statu
 	struct kgo_bpf_select *select = run ? own_select(run) : NULL;
 	int ret, err = 0;
 
+	if (!run)
+		return -EPERM;
+	if (select && run->lost_case)
+		select->error = -ENOMEM;
+	run->lost_case = false;
 	if (!select)
-		return run ? -ENOMEM : -EPERM;
+		return -ENOMEM;
 	ret = select->error ?: kgo_bpf_may_park(run, kgo_select_cases(select->cases, select->count,
 								      flags, &err, deadline));
 	clear_cases(select, err ? -1 : ret);

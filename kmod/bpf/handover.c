@@ -129,13 +129,15 @@ long kgo_hand_over(struct kgo_bpf_run *run, struct kgo_bpf_buf *conn, struct kgo
 
 static int copy_out(struct kgo_take_over_args *args, struct handover *handover)
 {
-	if (cmpxchg(&handover->claim, OFFERED, TAKEN) == WITHDRAWN)
-		return -EBADF;
 	if (copy_to_user(u64_to_user_ptr(args->payload), handover->bytes,
 			 min(args->payload_len, handover->payload_len)) ||
 	    copy_to_user(u64_to_user_ptr(args->unread), handover->bytes + handover->payload_len,
 			 min(args->unread_len, handover->unread_len)))
 		return -EFAULT;
+	/* Until the process has all of the unread bytes, they are still the goroutine's. */
+	if (args->unread_len >= handover->unread_len &&
+	    cmpxchg(&handover->claim, OFFERED, TAKEN) == WITHDRAWN)
+		return -EBADF;
 	args->payload_len = handover->payload_len;
 	args->unread_len = handover->unread_len;
 	return 0;

@@ -67,6 +67,7 @@ struct kgo_bpf_run {
 	u32 work;					/* see kgo_bpf_charge() */
 	bool guarded;					/* the body's */
 	bool untidy;					/* it has @extras or @cached */
+	bool lost_case;					/* of its next select, for want of memory */
 };
 
 /* The caller's run, or NULL if its program was not started by kgo. */

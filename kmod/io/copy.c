@@ -62,24 +62,29 @@ static long keep_chunk(struct copy *copy, struct kgo_chunk *chunk, long got, lon
 	return round;
 }
 
-static noinline long keep_rest(struct copy *copy, const char *data, size_t len)
+static noinline long keep_rest(struct copy *copy, struct kgo_file *src, const struct kvec *rest)
 {
-	struct kgo_chunk *chunk = kgo_chunk_alloc(len);
+	struct kgo_chunk *chunk = kgo_chunk_alloc(rest->iov_len);
+	struct iov_iter iter;
 
-	if (!chunk)
-		return -ENOMEM;
-	return keep_chunk(copy, chunk, copy_to_iter(data, len, &chunk->iter), ROUND_DATA);
+	if (chunk)
+		return keep_chunk(copy, chunk,
+				  copy_to_iter(rest->iov_base, rest->iov_len, &chunk->iter),
+				  ROUND_DATA);
+	iov_iter_kvec(&iter, ITER_SOURCE, rest, 1, rest->iov_len);
+	kgo_leftover_keep(src, &iter);
+	return -ENOMEM;
 }
 
 /* Send what a socket takes at once, and keep the rest. Never parks. */
-static long forward(struct copy *copy, struct kvec *data)
+static long forward(struct copy *copy, struct kgo_file *src, struct kvec *data)
 {
 	struct kgo_file *dst = copy->dst;
 	struct msghdr msg = { .msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL };
 	int sent = -EBADF;
 
 	if (!dst->sock || !kgo_turn_try(dst))
-		return keep_rest(copy, data->iov_base, data->iov_len);
+		return keep_rest(copy, src, data);
 
 	if (kgo_file_enter(dst)) {
 		iov_iter_kvec(&msg.msg_iter, ITER_SOURCE, data, 1, data->iov_len);
@@ -95,11 +100,13 @@ static long forward(struct copy *copy, struct kvec *data)
 	copy->has_turn = true;
 	if (sent < 0 && sent != -EAGAIN) {
 		copy->opts->write_failed = true;
-		return min(keep_rest(copy, data->iov_base, data->iov_len), 0L) ?: sent;
+		return min(keep_rest(copy, src, data), 0L) ?: sent;
 	}
 	sent = max(sent, 0);
 	copy->opts->copied += sent;
-	return keep_rest(copy, data->iov_base + sent, data->iov_len - sent);
+	data->iov_base += sent;
+	data->iov_len -= sent;
+	return keep_rest(copy, src, data);
 }
 
 static noinline long read_any_kind(struct kgo_file *src, const struct kvec *data)
@@ -124,7 +131,7 @@ static noinline long read_small(struct copy *copy, struct kgo_file *src, size_t 
 		return round;
 	copy->bulk = got == SMALL_MAX;
 	data.iov_len = got;
-	return forward(copy, &data);
+	return forward(copy, src, &data);
 }
 
 static noinline long read_chunk(struct copy *copy, struct kgo_file *src, size_t len)
@@ -264,14 +271,14 @@ static int write_chunk(struct copy *copy, ktime_t deadline)
 	return err;
 }
 
-static int give_back(struct copy *copy, struct kgo_file *src)
+static void give_back(struct copy *copy, struct kgo_file *src)
 {
 	struct iov_iter *rest = &copy->chunk->iter;
 
 	if (src->kind != KGO_FILE_DISK)
-		return kgo_leftover_keep(src, rest);
-	kgo_pos_rewind(src, copy->chunk_end, copy->chunk_end - iov_iter_count(rest));
-	return 0;
+		kgo_leftover_keep(src, rest);
+	else
+		kgo_pos_rewind(src, copy->chunk_end, copy->chunk_end - iov_iter_count(rest));
 }
 
 /* Write the chunk, unless the @round has failed already, and let go of it. */
@@ -281,7 +288,7 @@ static noinline long finish_chunk(struct copy *copy, struct kgo_file *src, long 
 	int err = round < 0 ? round : write_chunk(copy, deadline);
 
 	if (err)
-		err = give_back(copy, src) ?: err;
+		give_back(copy, src);
 	kgo_chunk_free(copy->chunk);
 	copy->chunk = NULL;
 	return err ?: ROUND_DATA;

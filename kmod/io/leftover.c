@@ -20,13 +20,13 @@ static void drop_first(struct kgo_file *file)
 	kvfree(first);
 }
 
-int kgo_leftover_keep(struct kgo_file *file, struct iov_iter *data)
+void kgo_leftover_keep(struct kgo_file *file, struct iov_iter *data)
 {
 	size_t len = iov_iter_count(data);
-	struct kgo_leftover *rest = kvmalloc(struct_size(rest, data, len), GFP_KERNEL_ACCOUNT);
+	struct kgo_leftover *rest;
 
-	if (!rest)
-		return -ENOMEM;
+	/* The bytes have left the source, which is about as much smaller for it. */
+	rest = kvmalloc(struct_size(rest, data, len), GFP_KERNEL_ACCOUNT | __GFP_NOFAIL);
 	rest->start = 0;
 	rest->end = copy_from_iter(rest->data, len, data);
 
@@ -37,7 +37,6 @@ int kgo_leftover_keep(struct kgo_file *file, struct iov_iter *data)
 		drop_first(file);
 	mutex_unlock(&file->leftover_lock);
 	kgo_poll_announce_data(file);
-	return 0;
 }
 
 static long read_first(struct kgo_file *file, struct iov_iter *iter, unsigned int flags)

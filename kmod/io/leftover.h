@@ -10,8 +10,8 @@ static inline bool kgo_has_leftover(const struct kgo_file *file)
 	return unlikely(READ_ONCE(file->leftover));
 }
 
-/* Put a copy of @data, or a whole datagram, in front of the file's own. Returns 0 or -ENOMEM. */
-int kgo_leftover_keep(struct kgo_file *file, struct iov_iter *data);
+/* Put a copy of @data, or a whole datagram, in front of the file's own. */
+void kgo_leftover_keep(struct kgo_file *file, struct iov_iter *data);
 
 /*
  * As a receive that heeds MSG_PEEK and MSG_TRUNC. Returns -EAGAIN if another

@@ -88,6 +88,8 @@ void kgo_user_put(struct kgo_user *user)
 	if (!refcount_dec_and_test(&user->refs))
 		return;
 	if (test_bit(KGO_USER_READY, &user->state)) {
+		/* An insertion that ran out of memory leaves nodes in an empty table. */
+		xa_destroy(&user->handles.table);
 		kgo_group_put(user->root);
 		put_pid(user->tgid);
 		mmdrop(user->mm);

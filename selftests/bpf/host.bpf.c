@@ -109,6 +109,13 @@ KGO_FUNC(lines, args)
 	return 0;
 }
 
+KGO_FUNC(select_second, args)
+{
+	long elem = 0;
+
+	return kgo_select(NULL, KGO_NOW, kgo_case_recv(0, &elem), kgo_case_send(args->arg, elem));
+}
+
 KGO_FUNC(http, args)
 {
 	kgo_buf buf = kgo_buf_create(args->conn, 1024);

@@ -15,6 +15,7 @@
 
 #include "helpers.h"
 
+#define FAILSLAB	"/sys/kernel/debug/failslab"
 #define CGROUP_ROOT	"/sys/fs/cgroup"
 #define CGROUP		CGROUP_ROOT "/kgo-selftest"
 
@@ -290,7 +291,8 @@ int wait_for(pid_t child)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-int count_ms(pid_t pid)
+/* Returns how many there are, and sets *@one to the id of any. */
+static int find_ms(pid_t pid, pid_t *one)
 {
 	char prefix[32];
 	int count = 0;
@@ -298,8 +300,54 @@ int count_ms(pid_t pid)
 
 	snprintf(prefix, sizeof(prefix), "kgo/%d:", pid);
 	require(!glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &tasks));
-	for (size_t i = 0; i < tasks.gl_pathc; i++)
-		count += read_number(tasks.gl_pathv[i], "comm", prefix) >= 0;
+	for (size_t i = 0; i < tasks.gl_pathc; i++) {
+		if (read_number(tasks.gl_pathv[i], "comm", prefix) < 0)
+			continue;
+		*one = atoi(tasks.gl_pathv[i] + strlen("/proc/"));
+		count++;
+	}
 	globfree(&tasks);
 	return count;
+}
+
+int count_ms(pid_t pid)
+{
+	return find_ms(pid, &(pid_t){ 0 });
+}
+
+pid_t only_m(void)
+{
+	pid_t m;
+
+	require(eventually(find_ms(getpid(), &m) == 1));
+	return m;
+}
+
+bool can_inject_faults(void)
+{
+	if (access(FAILSLAB, F_OK))
+		return false;
+	write_text(FAILSLAB, "verbose", "0");
+	write_text(FAILSLAB, "ignore-gfp-wait", "0");
+	return true;
+}
+
+void arm_fault(pid_t task, unsigned int nth)
+{
+	char dir[32], text[16];
+
+	snprintf(dir, sizeof(dir), "/proc/%d", task);
+	snprintf(text, sizeof(text), "%u", nth);
+	write_text(dir, "fail-nth", text);
+}
+
+bool disarm_fault(pid_t task)
+{
+	char dir[32];
+	bool came;
+
+	snprintf(dir, sizeof(dir), "/proc/%d", task);
+	came = !read_number(dir, "fail-nth", "");
+	arm_fault(task, 0);
+	return came;
 }

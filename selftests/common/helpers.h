@@ -95,4 +95,12 @@ int wait_for(pid_t child);
 /* How many Ms work for the process @pid. */
 int count_ms(pid_t pid);
 
+/* The M of a process whose only runtime has a max_threads of 1. */
+pid_t only_m(void);
+
+/* Make a task's @nth allocation or user copy fail. The last returns whether it came to that. */
+bool can_inject_faults(void);
+void arm_fault(pid_t task, unsigned int nth);
+bool disarm_fault(pid_t task);
+
 #endif /* KGO_SELFTEST_HELPERS_H */
