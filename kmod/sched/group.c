@@ -24,21 +24,33 @@ void kgo_group_hold_first(struct kgo_group *group)
 		kgo_group_drop(parent);
 }
 
+/* Returns whether that emptied the group, which is then settling. Interrupts are off. */
+static bool drop_one(struct kgo_group *group)
+{
+	bool emptied;
+
+	if (atomic_add_unless(&group->live, -1, 1))
+		return false;
+	spin_lock(&group->lock);
+	emptied = atomic_dec_and_test(&group->live);
+	if (emptied) {
+		atomic_inc(&group->settling);
+		kgo_waiters_wake_all(&group->empty_waiters, 0);
+		if (group->released && group->stage == KGO_GROUP_LIVE)
+			queue_group_work(group);
+	}
+	spin_unlock(&group->lock);
+	return emptied;
+}
+
 void kgo_group_drop_last(struct kgo_group *first)
 {
 	struct kgo_group *group = first;
 	unsigned long flags;
 
 	local_irq_save(flags);
-	for (; group; group = group->parent) {
-		if (!atomic_dec_and_lock(&group->live, &group->lock))
-			break;
-		atomic_inc(&group->settling);
-		kgo_waiters_wake_all(&group->empty_waiters, 0);
-		if (group->released && group->stage == KGO_GROUP_LIVE)
-			queue_group_work(group);
-		spin_unlock(&group->lock);
-	}
+	while (group && drop_one(group))
+		group = group->parent;
 	while (first != group) {
 		struct kgo_group *settled = first;
 

@@ -86,7 +86,7 @@ measure_case()
 		# Warm pools would hide the memory that is being counted.
 		[[ $kind == memory ]] && warmup=0 || warmup=$((count / 4))
 
-		result=$(timeout $limit "$driver" "$name" "$impl" "$procs" $warmup "$count" \
+		result=$(timeout "$limit" "$driver" "$name" "$impl" "$procs" $warmup "$count" \
 			</dev/null) || die "$label by $impl failed"
 		echo "sample $label $impl $UNIT $result"
 	done <<<"${rows[$name]-}"
