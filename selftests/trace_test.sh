@@ -6,9 +6,21 @@
 # shellcheck disable=SC2016,SC2317
 . common/watch.sh
 
-all=next,overflow,pingpong,handoff,preempt,wake
+# Usage: record SCENE[,SCENE]...
+record()
+{
+	end_scenes && kgoctl trace -o "$tmp/trace.json" -- insmod "$scenes" scene="$1" >"$tmp/summary"
+}
+
+all=next,overflow,pingpong,handoff,wake
 (($(nproc) < 2)) || all+=,steal
-kgoctl trace -o "$tmp/trace.json" -- insmod "$scenes" scene=$all >"$tmp/summary"
+
+# On a slow kernel a slice would run out in these scenes, and that changes the order.
+slice=/sys/module/kgo/parameters/slice_ms
+usual=$(<$slice)
+echo 60000 >$slice
+record $all
+echo "$usual" >$slice
 
 # Usage: in_scene SCENE JQ-FILTER
 # The filter gets the scene's slices in the order of time, from the start of its first goroutine.
@@ -77,6 +89,7 @@ a_blocked_m_hands_off_its_p()
 
 a_slice_runs_out()
 {
+	record preempt || return
 	in_scene preempt 'map(select(.args.end == "preempt" and .args.cause == "slice").args.goid) |
 		unique | length == 2'
 }
@@ -130,6 +143,6 @@ trace_cmd_records_the_events()
 
 run_cases the_file_is_well_formed the_last_spawned_runs_first a_full_ring_overflows_and_is_polled \
 	a_channel_hands_over_through_run_next an_arrow_leads_from_waker_to_woken \
-	a_blocked_m_hands_off_its_p a_slice_runs_out timers_and_threads_wake_from_outside \
-	an_idle_p_steals the_world_stops_in_the_chosen_runtime_only \
+	a_blocked_m_hands_off_its_p timers_and_threads_wake_from_outside an_idle_p_steals \
+	a_slice_runs_out the_world_stops_in_the_chosen_runtime_only \
 	a_signal_ends_the_recording_cleanly trace_cmd_records_the_events

@@ -102,8 +102,8 @@ perf_attributes_samples_to_goroutines()
 	play busy,compute && id=$(runtime_of busy) &&
 		patching perf record -q -a -g -e cpu-clock -F 200 -e kgo:kgo_preempt --no-buildid \
 			-o "$tmp/perf.data" -- sleep 1 &&
-		perf script -i "$tmp/perf.data" -F event,ip,sym | awk -v RS= '{ $1 = $1; print }' \
-			>"$tmp/out" &&
+		perf script -i "$tmp/perf.data" --kallsyms /proc/kallsyms -F event,ip,sym |
+		awk -v RS= '{ $1 = $1; print }' >"$tmp/out" &&
 		has "$tmp/out" '^cpu-clock.* work [0-9a-f]+ kgo_g_main' '^cpu-clock.* churn ' \
 			'^kgo:kgo_preempt.* work ' && goes_on
 }
