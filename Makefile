@@ -17,7 +17,7 @@ msg = @printf '  %-7s %s\n' $(1) $@
 build := build
 vm := selftests/vm
 goals := $(or $(MAKECMDGOALS),all)
-guest-goals := $(filter vm test test-faults demo bench lint,$(goals))
+guest-goals := $(filter vm test test-faults stress coverage demo bench lint,$(goals))
 
 # The output of a set-up script, whose failure stops the build.
 checked = $(shell $(1))$(if $(filter-out 0,$(.SHELLSTATUS)),$(error set-up failed))
@@ -29,7 +29,7 @@ else ifneq ($(goals),clean)
     KDIR := $(patsubst %/Makefile,%,$(wildcard /lib/modules/$(shell uname -r)/build/Makefile))
     $(if $(KDIR),,$(info kgo: the running kernel has no headers; building for the guest kernel))
   endif
-  export KERNEL ?= 6.12
+  export KERNEL ?= $(if $(filter stress coverage,$(goals)),debug,6.12)
   ifeq ($(KDIR),)
     purposes := build $(guest-goals) $(if $(filter-out lint,$(guest-goals)),vm)
     KDIR := $(call checked,$(vm)/setup.sh $(purposes) && $(vm)/kernel.sh $(KERNEL))/build
@@ -47,7 +47,8 @@ ifneq ($(filter test test-host selftests lint,$(goals)),)
   export KSRC := $(abspath $(or $(KSRC),$(call checked,$(vm)/kernel.sh source)))
 endif
 
-.PHONY: all modules programs selftests vm test test-faults test-host demo bench lint clean
+.PHONY: all modules programs selftests vm test test-faults test-host stress coverage demo bench \
+	lint clean
 .DELETE_ON_ERROR:
 
 all: modules programs
@@ -55,17 +56,19 @@ all: modules programs
 include userlib/Makefile
 include userlib/kgoctl/Makefile
 include selftests/bench/Makefile
+include selftests/stress/Makefile
 
 # Starting kbuild takes a second or two, so do it only after a change.
 # Directories are listed to notice files that come and go.
-module-dirs := $(wildcard kmod uapi selftests/modules selftests/bench)
-module-sources := Kbuild $(wildcard selftests/*.h selftests/common/*.h) \
+module-dirs := $(wildcard kmod uapi selftests/modules selftests/bench/kernel selftests/stress/kernel)
+module-sources := Kbuild $(wildcard selftests/*.h selftests/*/*.h selftests/*/Kbuild) \
 	$(shell find $(module-dirs) -type d -o -name '*.[chS]' -o -name Kbuild)
 
 modules: $(out)/kgo.ko
 	@:
 
 $(out)/kgo.ko: $(module-sources) $(KDIR)/Module.symvers
+	$(Q)rm -rf $(out)/gcov
 	+$(Q)$(vm)/kbuild.sh $(KDIR) . $(out) $(if $(V),V=$(V)) $(if $(W),W=$(W))
 
 selftests: $(build)/lib/libkgo.a $(build)/lib32/libkgo.a
@@ -98,6 +101,16 @@ test-faults: all
 
 test-host: all selftests
 	$(Q)selftests/tally.sh selftests/run.sh
+
+$(out)/stripped/%.ko: $(out)/kgo.ko
+	@mkdir -p $(@D)
+	$(Q)$(CROSS_COMPILE)objcopy --strip-debug $(out)/$*.ko $@
+
+stress: all stress-programs $(out)/stripped/kgo.ko $(out)/stripped/kgo_torture.ko
+	$(Q)$(vm)/stress.sh $(vm-options)
+
+coverage:
+	$(Q)$(vm)/coverage.sh $(out)
 
 demo: all
 	$(Q)$(vm)/demo.sh

@@ -18,17 +18,19 @@ checkpatch: $(c-files:%=$(out)/checkpatch/%)
 # Advice to use what only the kernel has does not apply outside it.
 kernel-only := BIT_MACRO PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO \
 	SSCANF_TO_KSTRTO STRCPY STRNCPY
-ignored = $(if $(filter kmod/% selftests/modules/% selftests/bench/kernel/%,$<),,$(kernel-only:%=--ignore %))
+ignored = $(if $(filter kmod/% selftests/modules/% selftests/bench/kernel/% \
+	selftests/stress/kernel/%,$<),,$(kernel-only:%=--ignore %))
 
 # Assertions return, and the macros that define a case end in a function's head.
 ignored += $(if $(filter %/kgo_test.h %/common/fixture.h,$<),--ignore MACRO_WITH_FLOW_CONTROL \
 	--ignore MULTISTATEMENT_MACRO_USE_DO_WHILE --ignore MACRO_ARG_REUSE --ignore IS_ENABLED_CONFIG)
 
-# These macros repeat an argument only to take its type, or to name a variable.
-ignored += $(if $(filter $(addprefix %/kgo/,chan.h lock.h select.h),$<),--ignore MACRO_ARG_REUSE)
+# These macros repeat an argument only to take its type or size, or to name a variable.
+ignored += $(if $(filter $(addprefix %/kgo/,chan.h lock.h select.h) %/fuzzer.h %/fuzz_abi.c,$<), \
+	--ignore MACRO_ARG_REUSE)
 
-# This macro's argument is a field's name.
-ignored += $(if $(filter kmod/sched/show.c,$<),--ignore MACRO_ARG_PRECEDENCE)
+# These macros' argument is a field's name.
+ignored += $(if $(filter kmod/sched/show.c %/stress.h,$<),--ignore MACRO_ARG_PRECEDENCE)
 
 # <inttypes.h> names its formats so, and a loop's macro has to repeat its index.
 ignored += $(if $(findstring PRIu64,$(file <$<)),--ignore CAMELCASE)
@@ -75,7 +77,8 @@ modules:
 	@touch $(out)/modules/silent
 
 programs:
-	@CFLAGS='-O2 -Werror' $(MAKE) -s build=$(out) programs selftests bench-c-programs >/dev/null
+	@CFLAGS='-O2 -Werror' $(MAKE) -s build=$(out) programs selftests bench-c-programs \
+		stress-programs >/dev/null
 
 # libkgo's header has to suit a C++ program too, down to the linker.
 c++: programs

@@ -38,6 +38,18 @@ find_leaks()
 	done
 }
 
+# For "make coverage". The files have no size, so tar cannot read them in place.
+save_coverage()
+(
+	cd "/sys/kernel/debug/gcov$modules_dir/obj" 2>/dev/null || exit 0
+	find kmod -name '*.gcda' | while read -r file; do
+		mkdir -p "/run/gcov/${file%/*}"
+		cat "$file" >"/run/gcov/$file"
+	done
+	mkdir -p "$modules_dir/gcov"
+	tar -C /run/gcov -cf "$modules_dir/gcov/$(cat /proc/sys/kernel/random/boot_id).tar" kmod
+)
+
 run()
 {
 	while read -r module; do
@@ -66,6 +78,7 @@ if [ -e $kmemleak ] && ! find_leaks; then
 	status=1
 fi
 
+save_coverage
 sync
 log "exit $status"
 reboot -f

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Usage: kernel.sh 6.12 | 6.1 | debug | host | source
+# Usage: kernel.sh 6.12 | 6.1 | debug | kcsan | host | source
 #
 # Print the cache directory of a guest kernel, making it first if need be:
 #
@@ -71,30 +71,38 @@ make_stock()
 	echo "$release" >release
 }
 
-debug_options()
+# Usage: options_of debug | kcsan
+# Those of kcsan.config take the place of the checkers in debug.config.
+options_of()
 {
-	grep -E '^(# )?CONFIG_' "$vm/debug.config"
+	if [[ $1 == debug ]]; then
+		cat "$vm/debug.config"
+	else
+		sed '/LOCALVERSION/d; /^# Checkers/,/^$/d' "$vm/debug.config"
+		cat "$vm/kcsan.config"
+	fi | grep -E '^(# )?CONFIG_'
 }
 
-# Usage: make_debug SOURCE
-make_debug()
+# Usage: make_checked NAME SOURCE
+make_checked()
 {
 	local lost line step=0
 
 	"$vm/setup.sh" build debug
-	say "building the debug kernel, once; it takes about 40 CPU minutes"
+	say "building the $1 kernel, once; it takes about half a CPU hour"
 	mkdir build
-	tar -xf "$1/linux.tar.xz" -C build --strip-components=1
+	tar -xf "$2/linux.tar.xz" -C build --strip-components=1
 	make -sC build tinyconfig >/dev/null
-	debug_options >options
+	options_of "$1" >options
 	(cd build && scripts/kconfig/merge_config.sh -m .config ../options >/dev/null)
 	make -sC build olddefconfig
 	lost=$(grep -vxFf build/.config options) && die "Kconfig dropped:" $'\n'"$lost"
 
-	make -C build -j"$(nproc)" | while read -r line; do
+	# KCSAN is to watch modules only, since the kernel has known races of its own.
+	make -C build -j"$(nproc)" KCSAN_SANITIZE=n | while read -r line; do
 		((++step % 100)) || say "step $step of about 2400: $line"
 	done
-	make -sC build INSTALL_MOD_PATH="$PWD" modules_install
+	make -sC build KCSAN_SANITIZE=n INSTALL_MOD_PATH="$PWD" modules_install
 	cp build/arch/x86/boot/bzImage image
 	cp build/include/config/kernel.release release
 	find build -name '*.o' ! -path 'build/scripts/*' ! -path 'build/tools/*' -delete
@@ -143,15 +151,15 @@ source)
 	on_debian || exec "$0" host
 	entry "$1" make_stock "$1"
 	;;
-debug)
+debug | kcsan)
 	source=$("$0" source)
-	entry "debug-$(<"$source/release")-$(debug_options | sha256sum | cut -c-12)" \
-		make_debug "$source"
+	entry "$1-$(<"$source/release")-$(options_of "$1" | sha256sum | cut -c-12)" \
+		make_checked "$1" "$source"
 	;;
 host)
 	entry "host-$(uname -r)" make_host
 	;;
 *)
-	die "no kernel '${1-}': choose 6.12, 6.1, debug or host"
+	die "no kernel '${1-}': choose 6.12, 6.1, debug, kcsan or host"
 	;;
 esac

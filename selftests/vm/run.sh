@@ -10,7 +10,7 @@ usage()
 	Usage: $0 [OPTION]... [--] [COMMAND [ARGUMENT]...]
 	Run a command, or a shell, in a QEMU guest with kgo loaded.
 
-	  --kernel NAME    6.12 (default), 6.1, debug or host
+	  --kernel NAME    6.12 (default), 6.1, debug, kcsan or host
 	  --cpus N         virtual CPUs (2)
 	  --memory SIZE    memory (2G)
 	  --append ARGS    more kernel arguments
@@ -96,7 +96,8 @@ make_initramfs()
 	copy_boot_modules
 
 	cd kgo-vm
-	echo "kernel=${kernel@Q} release=$release interactive=$interactive" >settings
+	echo "kernel=${kernel@Q} release=$release interactive=$interactive" \
+		"modules_dir=${KGO_MODULES@Q}" >settings
 	printf '%s\n' "$top" "$cwd" "$kernel" "${modules[@]%/*}" >needed
 	printf '%s\n' "${outputs[@]}" >outputs
 	for module in "${modules[@]}"; do echo "$module"; done >modules
