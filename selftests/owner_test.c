@@ -223,6 +223,8 @@ static void drop_privileges_and_check(struct kgo *kgo)
 	struct kgo_cqe cqe = next_cqe(kgo);
 
 	require(cqe.result == 0 && cqe.value);
+	/* One that is still running cannot be told before its next safe point. */
+	settle(kgo);
 	become_nobody();
 	must(kgo_unpark(kgo, old));
 	must(kgo_spawn(kgo, func_op(kgo, "test_creds", 0, NULL)));
