@@ -16,7 +16,7 @@ log()
 # The module list is in the reverse order of loading, so users come first.
 unload_modules()
 {
-	grep '(.*O.*)$' /proc/modules | while read -r module _; do
+	grep '(.*O.*)$' /proc/modules | grep -v '^kgo_steady ' | while read -r module _; do
 		log "$module text at $(cat "/sys/module/$module/sections/.text" 2>/dev/null)"
 		# A BPF program holds kgo for a grace period after its last use.
 		rmmod "$module" 2>/dev/null || { sleep 5 && rmmod "$module"; } || exit

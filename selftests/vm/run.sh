@@ -131,6 +131,7 @@ else
 	# Before version 8, cmpxchg16b can leave stray bits in the flags, such as the trap flag.
 	[[ $(qemu-system-x86_64 --version) != *"version "[1-7].* ]] || emulated+=,cx16=off
 	cpu=(-accel "tcg,thread=multi" -cpu "$emulated" -smp "$cpus")
+	[[ ! -e $KGO_MODULES/kgo_steady.ko ]] || modules=("$KGO_MODULES/kgo_steady.ko" "${modules[@]}")
 	# The guest reads the host's TSC. If it measured the rate itself while the
 	# host was busy, its clock could run ten times too fast.
 	cmdline+=$(awk '/^bogomips/ { printf " tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo)

@@ -216,9 +216,7 @@ void fail_to_load(void)
 {
 	configure();
 	spare_sysfs_slab_add();
-	patching(true);
 	must(unload_module("kgo"));
 	fail_each("loading", fail_load, 1);
 	must(load_module("kgo", ""));
-	patching(false);
 }

@@ -22,10 +22,8 @@ void load_and_unload(void)
 		usleep(roll(20000));
 		kgo_close(kgo);
 		must(unload_module("kgo_torture"));
-		patching(true);
 		must(unload_module("kgo"));
 		must(load_module("kgo", ""));
-		patching(false);
 		count(operations, 1);
 	} while (has_time());
 }

@@ -106,21 +106,6 @@ int count_lines(const char *path, const char *prefix)
 	return lines;
 }
 
-void set_cpu_online(long cpu, bool online)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%ld/online", cpu);
-	must(set(path, "%d", online));
-}
-
-void patching(bool begins)
-{
-	if (count_lines("/proc/cpuinfo", "model name\t: QEMU TCG"))
-		for (long cpu = 1; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++)
-			set_cpu_online(cpu, !begins);
-}
-
 void await_teardown(void)
 {
 	require(eventually(count_lines("/proc/kgo/runtimes", "runtime:") == 1));

@@ -52,14 +52,6 @@ __attribute__((format(printf, 2, 3))) int set(const char *path, const char *form
 /* Read a file to its end, and return how many of its lines start with @prefix. */
 int count_lines(const char *path, const char *prefix);
 
-void set_cpu_online(long cpu, bool online);
-
-/*
- * Around loading or unloading kgo, which patches the scheduler. QEMU before 8.1 can go on
- * running a breakpoint that another CPU has patched away, so there this leaves one CPU online.
- */
-void patching(bool begins);
-
 /* Wait until the only runtime left is the one that modules share. */
 void await_teardown(void);
 

@@ -96,12 +96,14 @@ static void reload_client(void)
 static void unplug_cpu(void)
 {
 	long last = sysconf(_SC_NPROCESSORS_CONF) - 1;
+	char path[64];
 
 	if (!last)
 		return;
-	set_cpu_online(last, false);
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%ld/online", last);
+	must(set(path, "0"));
 	usleep(roll(200000));
-	set_cpu_online(last, true);
+	must(set(path, "1"));
 }
 
 static void resize_shared_runtime(void)
