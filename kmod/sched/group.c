@@ -5,11 +5,11 @@
 #include "sched/group.h"
 #include "sched/stall.h"
 
-/* Under the lock, or from the alarm, so that the group cannot be freed meanwhile. */
-static void queue_group_work(struct kgo_group *group)
+/* Under the lock, so that the group cannot be freed meanwhile. */
+static void queue_end(struct kgo_group *group)
 {
 	kgo_group_get(group);
-	if (!queue_work(kgo_workqueue, &group->work))
+	if (!queue_work(kgo_workqueue, &group->end_work))
 		kgo_group_put(group);
 }
 
@@ -37,7 +37,7 @@ static bool drop_one(struct kgo_group *group)
 		atomic_inc(&group->settling);
 		kgo_waiters_wake_all(&group->empty_waiters, 0);
 		if (group->released && group->stage == KGO_GROUP_LIVE)
-			queue_group_work(group);
+			queue_end(group);
 	}
 	spin_unlock(&group->lock);
 	return emptied;
@@ -119,6 +119,9 @@ static void cancel(struct kgo_group *group, int cause)
 	unsigned long flags;
 	LIST_HEAD(todo);
 
+	/* The hold would make the ancestors of a group that has ended look busy. */
+	if (READ_ONCE(group->cancelled))
+		return;
 	/* Whoever ends the group waits for this, and so finds the lists whole. */
 	kgo_group_hold(group);
 	spin_lock_irqsave(&group->lock, flags);
@@ -276,6 +279,8 @@ static void end(struct kgo_group *group)
 		cond_resched();
 	}
 	kgo_alarm_stop(&group->deadline);
+	if (group->expired)
+		cancel_work_sync(&group->expiry_work);
 	release_owned(group);
 
 	if (parent) {
@@ -323,14 +328,10 @@ void kgo_group_release(struct kgo_group *group)
 }
 EXPORT_SYMBOL_GPL(kgo_group_release);
 
-/* What is too long for a timer interrupt, or has to sleep. */
-static void group_work(struct work_struct *work)
+static void end_released(struct work_struct *work)
 {
-	struct kgo_group *group = container_of(work, struct kgo_group, work);
+	struct kgo_group *group = container_of(work, struct kgo_group, end_work);
 	bool ends;
-
-	if (xchg(&group->expired, false))
-		cancel(group, -ETIMEDOUT);
 
 	spin_lock_irq(&group->lock);
 	ends = group->released && group->stage == KGO_GROUP_LIVE && !atomic_read(&group->live);
@@ -340,12 +341,18 @@ static void group_work(struct work_struct *work)
 	kgo_group_put(group);
 }
 
+/* Too long for a timer interrupt. */
+static void expire(struct work_struct *work)
+{
+	cancel(container_of(work, struct kgo_group, expiry_work), -ETIMEDOUT);
+}
+
 static ktime_t deadline_fire(struct kgo_alarm *alarm, ktime_t now)
 {
 	struct kgo_group *group = container_of(alarm, struct kgo_group, deadline);
 
-	WRITE_ONCE(group->expired, true);
-	queue_group_work(group);
+	group->expired = true;
+	queue_work(kgo_workqueue, &group->expiry_work);
 	return 0;
 }
 
@@ -365,7 +372,8 @@ static struct kgo_group *group_alloc(struct kgo_runtime *rt)
 	INIT_LIST_HEAD(&group->cancel_waiters);
 	INIT_LIST_HEAD(&group->room_waiters);
 	kgo_alarm_init(&group->deadline, deadline_fire);
-	INIT_WORK(&group->work, group_work);
+	INIT_WORK(&group->expiry_work, expire);
+	INIT_WORK(&group->end_work, end_released);
 	return group;
 }
 

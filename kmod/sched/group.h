@@ -37,7 +37,7 @@ struct kgo_group {
 	enum kgo_group_stage stage;	/* L */
 	unsigned int room_used;		/* L: only with a limit */
 	bool released;			/* L: it ends when empty */
-	bool expired;			/* set by @deadline for @work */
+	bool expired;			/* set by @deadline; read once that is stopped */
 	/*
 	 * L: the Gs that cancellation may have to wake. A G joins when it first
 	 * waits and stays until it returns, so most spawns and parks do not
@@ -51,7 +51,8 @@ struct kgo_group {
 	struct list_head cancel_waiters;/* L */
 	struct list_head room_waiters;	/* L */
 	struct kgo_alarm deadline;
-	struct work_struct work;	/* holds a reference while queued */
+	struct work_struct expiry_work;	/* over before the group ends */
+	struct work_struct end_work;	/* holds a reference while queued */
 	struct rcu_head rcu;		/* so that a dump can follow a live G to its groups */
 };
 

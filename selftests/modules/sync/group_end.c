@@ -213,6 +213,29 @@ static long accept_forever(void *started)
 	return 0;
 }
 
+static long cancel_again_and_again(void *group)
+{
+	while (!kgo_check())
+		kgo_group_cancel(group);
+	return 0;
+}
+
+KGO_TEST(cancelling_a_group_that_has_ended_leaves_its_parent_empty)
+{
+	struct kgo_group *parent = make_group(NULL, NULL), *helpers = make_group(NULL, NULL);
+	struct kgo_group *ended = kgo_group_create(parent, NULL);
+	int err = 0;
+
+	ASSERT_PTR(ended);
+	kgo_group_destroy(kgo_group_get(ended));
+	EXPECT_EQ(kgo_spawn(helpers, cancel_again_and_again, ended), 0);
+	for (int i = 0; i < 100000 && !err; i++)
+		err = kgo_group_wait(parent, KGO_NOW);
+	EXPECT_EQ(err, 0);
+	kgo_group_destroy(helpers);
+	kgo_group_put(ended);
+}
+
 KGO_TEST_EACH(destroy_races_with_children_that_come_and_go)
 {
 	for (int round = 0; round < 10; round++) {
