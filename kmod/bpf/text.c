@@ -11,7 +11,12 @@
 
 #define SET_MAX 64	/* bytes that describe a set */
 
-static bool in_set(u8 byte, const u8 *set, const u8 *end)
+struct byte_range {
+	u8 first, last;
+};
+
+/* Whether @byte is in the set, and then in which @range. */
+static bool find_range(struct byte_range *range, u8 byte, const u8 *set, const u8 *end)
 {
 	while (set < end) {
 		u8 first = *set++, last = first;
@@ -20,8 +25,10 @@ static bool in_set(u8 byte, const u8 *set, const u8 *end)
 			last = set[1];
 			set += 2;
 		}
-		if (byte >= first && byte <= last)
+		if (byte >= first && byte <= last) {
+			*range = (struct byte_range){ first, last };
 			return true;
+		}
 	}
 	return false;
 }
@@ -59,15 +66,19 @@ __bpf_kfunc long kgo_bpf_span(u64 text__ign, u64 len, u64 set__ign, u64 set_len,
 	struct kgo_bpf_run *run = kgo_bpf_self();
 	struct kgo_bpf_bytes text = kgo_bpf_text(run, text__ign, len);
 	struct kgo_bpf_bytes set = kgo_bpf_text(run, set__ign, set_len);
-	long span;
+	long span, step = backwards ? -1 : 1;
+	struct byte_range range = { 1, 0 };
+	const u8 *next;
 
 	if (text.len < 0 || set.len < 0)
 		return min(text.len, set.len);
 	if (set.len > SET_MAX)
 		return -E2BIG;
-	for (span = 0; span < text.len; span++)
-		if (!in_set(text.data[backwards ? text.len - 1 - span : span], set.data,
-			    set.data + set.len))
+	next = backwards ? text.data + text.len - 1 : text.data;
+	/* A byte is mostly in the same range as the one before it. */
+	for (span = 0; span < text.len; span++, next += step)
+		if ((*next < range.first || *next > range.last) &&
+		    !find_range(&range, *next, set.data, set.data + set.len))
 			break;
 	return span;
 }
