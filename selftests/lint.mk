@@ -82,6 +82,6 @@ programs:
 
 # libkgo's header has to suit a C++ program too, down to the linker.
 c++: programs
-	@printf '#include <libkgo.h>\nint main() { return kgo_op_nop().op; }\n' | \
+	@printf '#include <kgo.h>\nint main() { return kgo_op_nop().op; }\n' | \
 		g++ -std=c++11 -Wall -Wextra -Werror -Iuserlib/include -Iuapi -x c++ - -x none \
 		$(out)/lib/libkgo.a -o $(out)/c++

@@ -3,7 +3,7 @@
 #ifndef KGO_SELFTEST_HELPERS_H
 #define KGO_SELFTEST_HELPERS_H
 
-#include <libkgo.h>
+#include <kgo.h>
 #include <stdbool.h>
 #include <sys/types.h>
 #include <unistd.h>

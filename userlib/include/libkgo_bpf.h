@@ -8,7 +8,7 @@
 
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <libkgo.h>
+#include <kgo.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Descriptions of operations. */
-#include <libkgo.h>
+#include <kgo.h>
 
 /* Too large a size must stay too large, for the kernel to refuse it or to do a part. */
 static uint32_t narrow(size_t size)

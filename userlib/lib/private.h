@@ -3,7 +3,7 @@
 #define LIBKGO_PRIVATE_H
 
 #include <errno.h>
-#include <libkgo.h>
+#include <kgo.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
 

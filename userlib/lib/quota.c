@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The cgroups' CPU quota, which a module has no way to read. */
-#include <libkgo.h>
+#include <kgo.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kgo-ring rows. */
 #include <fcntl.h>
-#include <libkgo.h>
+#include <kgo.h>
 
 #include "../read.h"
 #include "bench.h"

@@ -3,7 +3,7 @@
 #ifndef KGO_EXAMPLE_H
 #define KGO_EXAMPLE_H
 
-#include <libkgo.h>
+#include <kgo.h>
 
 #define NSEC_PER_SEC UINT64_C(1000000000)
 

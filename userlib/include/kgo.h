@@ -6,8 +6,8 @@
  * A failure is a negative errno. Any call but kgo_close() may be made from
  * several threads at once.
  */
-#ifndef LIBKGO_H
-#define LIBKGO_H
+#ifndef KGO_H
+#define KGO_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -213,4 +213,4 @@ struct kgo_sqe kgo_op_server_stats(int64_t server, struct kgo_server_counters *c
 }
 #endif
 
-#endif /* LIBKGO_H */
+#endif /* KGO_H */
