@@ -17,7 +17,8 @@ msg = @printf '  %-7s %s\n' $(1) $@
 build := build
 vm := selftests/vm
 goals := $(or $(MAKECMDGOALS),all)
-guest-goals := $(filter vm test test-faults stress coverage demo bench lint,$(goals))
+guest-goals := $(filter vm test test-faults test-install stress coverage demo bench lint, \
+	$(goals))
 
 # The output of a set-up script, whose failure stops the build.
 checked = $(shell $(1))$(if $(filter-out 0,$(.SHELLSTATUS)),$(error set-up failed))
@@ -27,6 +28,8 @@ ifdef KDIR
 else ifneq ($(goals),clean)
   ifeq ($(KERNEL)$(guest-goals),)
     KDIR := $(patsubst %/Makefile,%,$(wildcard /lib/modules/$(shell uname -r)/build/Makefile))
+    $(if $(KDIR),,$(if $(filter install uninstall,$(goals)), \
+      $(error the running kernel has no headers: install them, or set KDIR)))
     $(if $(KDIR),,$(info kgo: the running kernel has no headers; building for the guest kernel))
   endif
   export KERNEL ?= $(if $(filter stress coverage,$(goals)),debug,6.12)
@@ -47,14 +50,15 @@ ifneq ($(filter test test-host selftests lint,$(goals)),)
   export KSRC := $(abspath $(or $(KSRC),$(call checked,$(vm)/kernel.sh source)))
 endif
 
-.PHONY: all modules programs selftests vm test test-faults test-host stress coverage demo bench \
-	lint clean
+.PHONY: all modules programs selftests vm test test-faults test-install test-host stress coverage \
+	demo bench lint clean
 .DELETE_ON_ERROR:
 
 all: modules programs
 
 include userlib/Makefile
 include userlib/kgoctl/Makefile
+include userlib/install/Makefile
 include selftests/bench/Makefile
 include selftests/stress/Makefile
 
@@ -98,6 +102,9 @@ test: all selftests
 
 test-faults: all
 	+$(Q)selftests/tally.sh $(vm)/check.sh
+
+test-install: all
+	$(Q)selftests/tally.sh $(vm)/install.sh $(KDIR)
 
 test-host: all selftests
 	$(Q)selftests/tally.sh selftests/run.sh

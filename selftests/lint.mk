@@ -7,7 +7,7 @@ out := build/lint
 find = $(shell find Documentation kmod uapi userlib selftests -name '$(1)' 2>/dev/null)
 
 c-files := $(or $(FILES),$(call find,*.[ch]))
-scripts := $(call find,*.sh) selftests/vm/init .ci/run
+scripts := $(call find,*.sh) $(call find,*.bash) selftests/vm/init .ci/run
 
 .PHONY: all checkpatch shellcheck gofmt kernel-doc modules programs c++
 all: modules programs c++ checkpatch shellcheck gofmt kernel-doc

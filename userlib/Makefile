@@ -5,6 +5,9 @@
 CFLAGS ?= -O2 -g
 user-cflags = -Wall -Wextra -D_GNU_SOURCE -Iuserlib/include -Iuapi -MMD -MP $(CPPFLAGS) $(CFLAGS)
 
+version := 0.1.0
+soname := libkgo.so.1
+
 lib-sources := $(wildcard userlib/lib/*.c)
 common-objects := $(patsubst %.c,$(build)/obj/%.o,$(wildcard userlib/examples/common/*.c))
 example-sources := $(filter-out %.bpf.c,$(wildcard userlib/examples/kgo-*.c))
@@ -20,7 +23,7 @@ endif
 
 examples := $(example-sources:userlib/examples/%.c=$(build)/bin/%)
 
-programs: $(build)/lib/libkgo.a $(examples)
+programs: $(build)/lib/libkgo.a $(build)/lib/$(soname) $(examples)
 	@:
 
 $(build)/obj/%.o: %.c
@@ -54,6 +57,13 @@ $(build)/lib/libkgo.a $(build)/lib32/libkgo.a:
 	$(call msg,AR)
 	@mkdir -p $(@D) && rm -f $@
 	$(Q)$(AR) rcs $@ $^
+
+$(lib-sources:%.c=$(build)/obj/%.o): user-cflags += -fPIC -fno-semantic-interposition
+$(build)/lib/$(soname): userlib/lib/libkgo.map $(lib-sources:%.c=$(build)/obj/%.o)
+	$(call msg,LD)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,-soname,$(soname),--version-script,$< \
+		-o $@ $(filter %.o,$^)
 
 $(examples): $(build)/bin/%: $(build)/obj/userlib/examples/%.o $(common-objects) $(build)/lib/libkgo.a
 	$(call msg,LD)

@@ -7,7 +7,8 @@ kgoctl-packages := json-c libbpf libtraceevent libtracefs
 kgoctl-objects := $(patsubst %.c,$(build)/obj/%.o,$(wildcard userlib/kgoctl/*.c))
 
 ifeq ($(shell $(PKG_CONFIG) --exists $(kgoctl-packages) 2>/dev/null && echo y),y)
-programs: $(build)/bin/kgoctl
+tools := $(build)/bin/kgoctl
+programs: $(tools)
 else ifneq ($(goals),clean)
   $(info kgo: leaving out kgoctl, which needs pkg-config and $(kgoctl-packages))
 endif

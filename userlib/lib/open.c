@@ -111,7 +111,7 @@ const char *kgo_open_error(int err)
 		return "/dev/kgo is missing: run 'modprobe kgo', or pass it into the container";
 	case EACCES:
 	case EPERM:
-		return "/dev/kgo is forbidden: run as root, or add a udev rule for your group";
+		return "/dev/kgo is forbidden: run as root, or join the group kgo; see kgo(4)";
 	case EPROTO:
 		return "the module does not match libkgo: load the one built with this library";
 	case ENOMEM:
