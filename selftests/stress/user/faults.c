@@ -28,19 +28,21 @@ static void set_for_all(const char *name, unsigned long value)
 		set_attribute(kinds[i], name, value);
 }
 
-/* SLUB leaks a new cache's name if this function of its own fails. */
-static void spare_sysfs_slab_add(void)
+/* Fail nothing in the kernel's functions from @first to @last, which lie in that order. */
+static void spare(const char *first, const char *last)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "r");
-	unsigned long address;
+	unsigned long address, start = 0;
 	char name[512];
 
 	require(symbols);
-	do
+	do {
 		require(fscanf(symbols, "%lx %*c %511[^\n]", &address, name) == 2);
-	while (strcmp(name, "sysfs_slab_add"));
-	set_for_all("reject-start", address);
-	require(fscanf(symbols, "%lx", &address) == 1);
+		if (!strcmp(name, first))
+			start = address;
+	} while (strcmp(name, last));
+	require(start && fscanf(symbols, "%lx", &address) == 1);
+	set_for_all("reject-start", start);
 	set_for_all("reject-end", address);
 	fclose(symbols);
 }
@@ -188,6 +190,8 @@ static void fail_each(const char *what, bool (*fail)(unsigned int nth), double u
 void inject_faults(void)
 {
 	configure();
+	/* TCP never tries these again, so the peer would wait for ever. */
+	spare("tcp_send_fin", "tcp_send_active_reset");
 	load_acts();
 	must(load_module("kgo_torture", "background=0"));
 	fail_each("set-up", fail_set_up, 0.15);
@@ -215,7 +219,8 @@ static bool fail_load(unsigned int nth)
 void fail_to_load(void)
 {
 	configure();
-	spare_sysfs_slab_add();
+	/* SLUB leaks the name of a new cache if this fails. */
+	spare("sysfs_slab_add", "sysfs_slab_add");
 	must(unload_module("kgo"));
 	fail_each("loading", fail_load, 1);
 	must(load_module("kgo", ""));
