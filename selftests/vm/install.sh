@@ -10,7 +10,7 @@ set -u -o pipefail
 . "$(dirname "$0")/lib.sh"
 
 kdir=$1
-release=$(<"$kdir/../release")
+release=$(<"${kdir%/build}/release")
 root=$top/build/test-install
 prefix=$root/usr
 where=(PREFIX="$prefix" MODDIR="$root/lib/modules/$release/updates" UDEVDIR="$root/etc")
