@@ -103,6 +103,8 @@ start_target()
 	done
 }
 
+# A runtime holds no more files than its owner may.
+[[ $1 != *-idle ]] || ulimit -n 65536
 start_server
 [[ $1 != proxy ]] || start_target
 [[ $1 != *-idle ]] || open_idle_connections
