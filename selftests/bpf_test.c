@@ -378,7 +378,8 @@ TEST_F(bpf, a_select_that_is_short_of_memory_keeps_its_cases_in_place)
 	self->kgo = open_with((struct kgo_options){ .max_threads = 1 });
 	load(self->kgo, 1, " select_second ");
 	chan = must(kgo_call(self->kgo, kgo_op_chan_make(sizeof(long), 100)));
-	for (unsigned int nth = 1; came; nth++) {
+	/* The round with no fault fills the pools, so that the later ones allocate alike. */
+	for (unsigned int nth = 0; came; nth++) {
 		arm_fault(only_m(), nth);
 		ret = kgo_call(self->kgo, func_op(self->kgo, "select_second", chan, NULL));
 		came = disarm_fault(only_m());
