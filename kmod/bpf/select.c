@@ -83,7 +83,7 @@ static int occupy(struct kgo_bpf_run *run, struct kgo_bpf_select *select, u32 ki
 	int err = type ? make_room(select) : -EINVAL;
 	struct kgo_handle *handle = NULL;
 	struct position *position;
-	void *elem = NULL;
+	void *object = NULL, *elem = NULL;
 
 	if (!err && id) {
 		handle = kgo_bpf_handle(run, id, type);
@@ -101,8 +101,10 @@ static int occupy(struct kgo_bpf_run *run, struct kgo_bpf_select *select, u32 ki
 	}
 	position = &select->positions[select->count];
 	vacate(position);
-	*position = (struct position){ handle ? kgo_handle_hold(handle) : NULL, elem, size, kind };
-	select->cases[select->count] = kgo_case_of(kind, handle ? handle->object : NULL, elem);
+	if (handle)
+		object = kgo_handle_hold(handle)->object;
+	*position = (struct position){ handle, elem, size, kind };
+	select->cases[select->count] = kgo_case_of(kind, object, elem);
 	return 0;
 }
 
