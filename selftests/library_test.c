@@ -34,7 +34,7 @@ TEST(a_missing_device_says_to_load_the_module)
 TEST(a_forbidden_device_says_how_to_get_access)
 {
 	become_nobody();
-	EXPECT_TRUE(open_fails(NULL, -EACCES, "udev"));
+	EXPECT_TRUE(open_fails(NULL, -EACCES, "group kgo"));
 }
 
 TEST(a_device_with_another_abi_says_which_module_to_load)

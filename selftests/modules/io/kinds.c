@@ -198,6 +198,8 @@ KGO_TEST_EACH(fifo_open_both_ways_wakes_both_ways)
 	ASSERT_PTR(fifo);
 	io_once_waiting(io_say_hello, fifo);
 	EXPECT_TRUE(io_hear(fifo, "hello"));
+	/* Its writer may still have the turn, and then the fifo would only seem full. */
+	EXPECT_EQ(kgo_write(fifo, "", 0, kgo_test_deadline()), 0);
 	len = io_fill(fifo);
 	g = io_start(io_say_hello, fifo, true);
 	ASSERT_TRUE(g && io_parked(g));

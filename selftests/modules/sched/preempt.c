@@ -194,11 +194,14 @@ KGO_TEST(short_waits_on_a_locked_thread_let_others_run)
 	expect_others_get_turns(locked_loop_of_tiny_sleeps);
 }
 
-/* Each turn is longer than a sysmon tick and shorter than a slice. */
+/* Each turn is longer than a sysmon tick and shorter than a slice, however late ticks come. */
 static long take_long_turns(void *turns)
 {
 	do {
-		compute_for(4 * USEC_PER_MSEC);
+		u64 until = STAT(sysmon_ticks) + 2;
+
+		while (STAT(sysmon_ticks) < until)
+			compute_for(100);
 		atomic_inc(turns);
 	} while (!kgo_yield());
 	return 0;

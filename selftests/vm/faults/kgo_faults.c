@@ -48,10 +48,11 @@ static noinline void fault_overflow(void)
 
 static noinline void fault_stall(void)
 {
-	ktime_t end = kgo_after((u64)STALL_SECONDS * NSEC_PER_SEC);
+	unsigned long end = jiffies + STALL_SECONDS * HZ;
 
 	preempt_disable();
-	while (ktime_before(ktime_get(), end))
+	/* With no call: the kernel cannot unwind from the thunk of an indirect one. */
+	while (time_before(jiffies, end))
 		cpu_relax();
 	preempt_enable();
 }
