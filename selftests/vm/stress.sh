@@ -16,5 +16,11 @@ disk=$(mktemp --tmpdir kgo-disk.XXXXXX)
 trap 'rm -f "$disk"' EXIT
 truncate -s 64M "$disk"
 
-"$vm/run.sh" "$@" --cpus "${CPUS:-2}" --disk "$disk" --timeout $((10#$duration + 900)) -- \
-	kgo-stress "$duration" "$seed" "${stages[@]}"
+# After a fault of QEMU's, start again.
+for _ in 1 2 3; do
+	status=0
+	"$vm/run.sh" "$@" --cpus "${CPUS:-2}" --disk "$disk" --timeout $((10#$duration + 900)) -- \
+		kgo-stress "$duration" "$seed" "${stages[@]}" || status=$?
+	((status == 123)) || break
+done
+exit "$status"

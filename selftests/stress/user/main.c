@@ -21,13 +21,14 @@ static const struct stage {
 	unsigned int weight;	/* its share of the time */
 	const char *needs;	/* a file, which not every kernel has */
 } stages[] = {
+	/* First, since the first memory cgroup patches code, which can make QEMU start again. */
+	{ "oom",	run_out_of_memory,	1, NULL },
 	{ "lifecycle",	load_and_unload,	3, NULL },
 	{ "load-faults", fail_to_load,		1, FAILSLAB },
 	{ "torture",	torture,		6, NULL },
 	{ "fuzz",	fuzz_abi,		5, KCOV },
 	{ "parsers",	fuzz_servers,		1, NULL },
 	{ "faults",	inject_faults,		4, FAILSLAB },
-	{ "oom",	run_out_of_memory,	1, NULL },
 };
 
 struct totals *totals;
