@@ -27,7 +27,8 @@ measure()
 
 	case $1 in
 	insn)	guest+=(--icount) ;;
-	ns)	rounds=${ROUNDS:-5} ;;
+	# HAProxy is built to need the instruction.
+	ns)	guest+=(--cx16) rounds=${ROUNDS:-5} ;;
 	esac
 	[[ ${GUEST-} != no ]] || guest=()
 

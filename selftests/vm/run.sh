@@ -15,6 +15,7 @@ usage()
 	  --memory SIZE    memory (2G)
 	  --append ARGS    more kernel arguments
 	  --icount         one CPU, on which a nanosecond is an instruction
+	  --cx16           keep cmpxchg16b, even where QEMU can get it wrong
 	  --disk FILE      attach a raw image, named by \$KGO_DISK
 	  --output DIR     let the guest write to DIR, as it can to build/
 	  --modules DIR    also load DIR/*.ko
@@ -30,7 +31,7 @@ usage()
 }
 
 name=6.12 cpus=2 memory=2G append='' timeout=600 silence=0
-icount='' disk='' gdb='' console='' load_kgo=1 interactive=''
+icount='' cx16='' disk='' gdb='' console='' load_kgo=1 interactive=''
 outputs=("$top/build") modules=()
 
 while [[ ${1-} == -* ]]; do
@@ -40,6 +41,7 @@ while [[ ${1-} == -* ]]; do
 	--memory)	memory=$2; shift ;;
 	--append)	append+=" $2"; shift ;;
 	--icount)	icount=1 ;;
+	--cx16)		cx16=1 ;;
 	--disk)		disk=$2; shift ;;
 	--output)	outputs+=("$(realpath "$2")"); shift ;;
 	--modules)	modules+=("$(realpath "$2")"/*.ko); shift ;;
@@ -129,7 +131,7 @@ elif grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
 	cpu=(-accel kvm -cpu host -smp "$cpus")
 else
 	# Before version 8, cmpxchg16b can leave stray bits in the flags, such as the trap flag.
-	[[ $(qemu-system-x86_64 --version) != *"version "[1-7].* ]] || emulated+=,cx16=off
+	[[ $cx16 || $(qemu-system-x86_64 --version) != *"version "[1-7].* ]] || emulated+=,cx16=off
 	cpu=(-accel "tcg,thread=multi" -cpu "$emulated" -smp "$cpus")
 	[[ ! -e $KGO_MODULES/kgo_steady.ko ]] || modules=("$KGO_MODULES/kgo_steady.ko" "${modules[@]}")
 	# The guest reads the host's TSC. If it measured the rate itself while the
