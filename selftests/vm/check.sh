@@ -101,13 +101,4 @@ else
 		hang_fails_the_run)
 fi
 
-echo "KTAP version 1"
-echo "1..${#cases[@]}"
-for i in "${!cases[@]}"; do
-	if "${cases[i]}"; then
-		echo "ok $((i + 1)) ${cases[i]}"
-	else
-		tail -n 150 "$log" | sed 's/^/# /'
-		echo "not ok $((i + 1)) ${cases[i]}"
-	fi
-done
+run_cases "$log" "${cases[@]}"

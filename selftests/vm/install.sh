@@ -95,13 +95,4 @@ cases=(installs c_and_cxx_programs_build a_bpf_server_builds a_module_builds all
 rm -rf "$root"
 mkdir -p "$root/work"
 cd "$root/work" || exit
-echo "KTAP version 1"
-echo "1..${#cases[@]}"
-for i in "${!cases[@]}"; do
-	if "${cases[i]}" >"$root/log" 2>&1; then
-		echo "ok $((i + 1)) ${cases[i]}"
-	else
-		tail -n 40 "$root/log" | sed 's/^/# /'
-		echo "not ok $((i + 1)) ${cases[i]}"
-	fi
-done
+run_cases '' "${cases[@]}"

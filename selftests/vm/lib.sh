@@ -21,6 +21,24 @@ die()
 	exit 1
 }
 
+# Usage: run_cases LOG FUNCTION...
+# Print KTAP. After a failure, show what the case printed, and then the end of LOG if it is set.
+run_cases()
+{
+	local number=0 name output
+
+	echo "KTAP version 1"
+	echo "1..$(($# - 1))"
+	for name in "${@:2}"; do
+		if output=$("$name" 2>&1); then
+			echo "ok $((++number)) $name"
+		else
+			{ echo "$output"; [[ ! $1 ]] || tail -n 150 "$1"; } | sed 's/^\(# \)\?/# /'
+			echo "not ok $((++number)) $name"
+		fi
+	done
+}
+
 on_debian()
 {
 	grep -qx ID=debian /etc/os-release
