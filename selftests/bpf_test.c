@@ -369,7 +369,6 @@ TEST_F(bpf, asking_for_the_lengths_of_a_hand_over_takes_nothing)
 
 TEST_F(bpf, a_select_that_is_short_of_memory_keeps_its_cases_in_place)
 {
-	bool came = true;
 	int64_t chan, ret;
 
 	if (!can_inject_faults())
@@ -378,12 +377,10 @@ TEST_F(bpf, a_select_that_is_short_of_memory_keeps_its_cases_in_place)
 	self->kgo = open_with((struct kgo_options){ .max_threads = 1 });
 	load(self->kgo, 1, " select_second ");
 	chan = must(kgo_call(self->kgo, kgo_op_chan_make(sizeof(long), 100)));
-	/* The round with no fault fills the pools, so that the later ones allocate alike. */
-	for (unsigned int nth = 0; came; nth++) {
-		arm_fault(only_m(), nth);
-		ret = kgo_call(self->kgo, func_op(self->kgo, "select_second", chan, NULL));
-		came = disarm_fault(only_m());
-		EXPECT_TRUE(ret == 1 || (came && ret == -ENOMEM));
+	for (struct fault_sweep sweep = {}; !sweep.done;) {
+		ret = call_with_next_fault(self->kgo,
+					   func_op(self->kgo, "select_second", chan, NULL), &sweep);
+		EXPECT_TRUE(ret == 1 || ret == -ENOMEM);
 	}
 }
 

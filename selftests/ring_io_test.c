@@ -578,9 +578,8 @@ TEST(the_proxy_pauses_at_the_limits_on_files_and_goroutines)
 TEST(a_copy_that_is_short_of_memory_loses_nothing)
 {
 	struct kgo *kgo = open_with((struct kgo_options){ .max_threads = 1 });
-	int from[2], to[2], failures = 0;
 	int64_t src, dst, ret;
-	bool came = true;
+	int from[2], to[2];
 	char text[5] = "";
 
 	if (!can_inject_faults())
@@ -589,20 +588,15 @@ TEST(a_copy_that_is_short_of_memory_loses_nothing)
 	must_sys(pipe(to));
 	src = adopt_fd(kgo, from[0]);
 	dst = adopt_fd(kgo, to[1]);
-	/* The round with no fault fills the pools, so that the later ones allocate alike. */
-	for (unsigned int nth = 0; came; nth++) {
+	for (struct fault_sweep sweep = {}; !sweep.done;) {
 		must_sys(write(from[1], "data", 4));
-		arm_fault(only_m(), nth);
-		ret = kgo_call(kgo, kgo_op_copy(dst, src, 4, 0));
-		came = disarm_fault(only_m());
-		failures += ret == -ENOMEM;
+		ret = call_with_next_fault(kgo, kgo_op_copy(dst, src, 4, 0), &sweep);
 		if (ret < 0)
 			ret = call_now(kgo, kgo_op_copy(dst, src, 4, 0));
 		ASSERT_EQ(ret, 4);
 		read_fully(to[0], text, 4);
 		EXPECT_STREQ(text, "data");
 	}
-	EXPECT_GT(failures, 0);
 	kgo_close(kgo);
 }
 

@@ -351,3 +351,22 @@ bool disarm_fault(pid_t task)
 	arm_fault(task, 0);
 	return came;
 }
+
+int64_t call_with_next_fault(struct kgo *kgo, struct kgo_sqe op, struct fault_sweep *sweep)
+{
+	int64_t ret;
+	bool came;
+
+	arm_fault(only_m(), ++sweep->nth);
+	ret = kgo_call(kgo, op);
+	came = disarm_fault(only_m());
+	require(came || ret != -ENOMEM);
+	sweep->failed |= ret == -ENOMEM;
+	if (!came) {
+		/* Pools and the kernel's checkers allocate irregularly, so a pass can miss. */
+		require(++sweep->passes < 100);
+		sweep->done = sweep->failed && sweep->passes > 1;
+		sweep->nth = 0;
+	}
+	return ret;
+}

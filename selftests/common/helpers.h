@@ -103,4 +103,12 @@ bool can_inject_faults(void);
 void arm_fault(pid_t task, unsigned int nth);
 bool disarm_fault(pid_t task);
 
+/* Fails each allocation of the only M in turn, one a call. Not @done until a call has failed. */
+struct fault_sweep {
+	unsigned int nth, passes;
+	bool failed, done;
+};
+
+int64_t call_with_next_fault(struct kgo *kgo, struct kgo_sqe op, struct fault_sweep *sweep);
+
 #endif /* KGO_SELFTEST_HELPERS_H */
