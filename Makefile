@@ -17,8 +17,8 @@ msg = @printf '  %-7s %s\n' $(1) $@
 build := build
 vm := selftests/vm
 goals := $(or $(MAKECMDGOALS),all)
-guest-goals := $(filter vm test test-faults test-install stress coverage demo bench lint, \
-	$(goals))
+guest-goals := $(filter vm test test-faults test-install stress stress-build coverage demo \
+	bench lint,$(goals))
 
 # The output of a set-up script, whose failure stops the build.
 checked = $(shell $(1))$(if $(filter-out 0,$(.SHELLSTATUS)),$(error set-up failed))
@@ -32,7 +32,7 @@ else ifneq ($(goals),clean)
       $(error the running kernel has no headers: install them, or set KDIR)))
     $(if $(KDIR),,$(info kgo: the running kernel has no headers; building for the guest kernel))
   endif
-  export KERNEL ?= $(if $(filter stress coverage,$(goals)),debug,6.12)
+  export KERNEL ?= $(if $(filter stress stress-build coverage,$(goals)),debug,6.12)
   ifeq ($(KDIR),)
     purposes := build $(guest-goals) $(if $(filter-out lint,$(guest-goals)),vm)
     KDIR := $(call checked,$(vm)/setup.sh $(purposes) && $(vm)/kernel.sh $(KERNEL))/build
@@ -40,7 +40,10 @@ else ifneq ($(goals),clean)
 endif
 
 release := $(if $(KDIR),$(call checked,cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h))
-out := $(build)/$(release)
+
+# Counting slows every test, so modules that count are a build of their own.
+export COVERAGE ?= $(if $(filter stress stress-build coverage,$(goals)),1)
+out := $(build)/$(release)$(if $(COVERAGE),-coverage)
 
 # kselftest and checkpatch come from the kernel's source.
 ifneq ($(filter test test-host selftests lint,$(goals)),)
@@ -50,8 +53,8 @@ ifneq ($(filter test test-host selftests lint,$(goals)),)
   export KSRC := $(abspath $(or $(KSRC),$(call checked,$(vm)/kernel.sh source)))
 endif
 
-.PHONY: all modules programs selftests vm test test-faults test-install test-host stress coverage \
-	demo bench lint clean
+.PHONY: all modules programs selftests vm test test-faults test-install test-host stress \
+	stress-build coverage demo bench lint clean
 .DELETE_ON_ERROR:
 
 all: modules programs
@@ -113,7 +116,9 @@ $(out)/stripped/%.ko: $(out)/kgo.ko
 	@mkdir -p $(@D)
 	$(Q)$(CROSS_COMPILE)objcopy --strip-debug $(out)/$*.ko $@
 
-stress: all stress-programs $(out)/stripped/kgo.ko $(out)/stripped/kgo_torture.ko
+stress-build: all stress-programs $(out)/stripped/kgo.ko $(out)/stripped/kgo_torture.ko
+
+stress: stress-build
 	$(Q)$(vm)/stress.sh $(vm-options)
 
 coverage:

@@ -9,8 +9,7 @@ cd "$(dirname "$0")" || exit
 build=${PWD%/*}/build
 PATH=$PATH:/usr/sbin:/sbin
 
-KGO_MODULES=$build/$(uname -r)
-export KGO_MODULES KGO_BIN=$build/bin
+export KGO_MODULES=${KGO_MODULES-$build/$(uname -r)} KGO_BIN=${KGO_BIN-$build/bin}
 export KGO_KTAP=$build/selftests/ktap_helpers.sh
 limit=${TIMEOUT:-$(sed -n 's/^timeout=//p' settings)}
 

@@ -11,7 +11,7 @@ set -eu -o pipefail
 out=$(realpath "$1")
 shopt -s nullglob
 runs=("$out"/gcov/*.tar)
-((${#runs[@]})) || die "no guest has recorded coverage: run 'make test KERNEL=debug' first"
+((${#runs[@]})) || die "no guest has recorded coverage: run 'make test KERNEL=debug COVERAGE=1' first"
 
 for run in "${runs[@]}"; do
 	tar -xf "$run" -C "$out/obj"

@@ -62,7 +62,7 @@ done
 "$vm/setup.sh" build vm
 kernel=$("$vm/kernel.sh" "$name")
 release=$(<"$kernel/release")
-export KGO_MODULES=$top/build/$release KGO_BIN=$top/build/bin KGO_DISK=${disk:+/dev/vda}
+export KGO_MODULES=$top/build/$release${COVERAGE:+-coverage} KGO_BIN=$top/build/bin KGO_DISK=${disk:+/dev/vda}
 if [[ $load_kgo ]]; then
 	[[ -e $KGO_MODULES/kgo.ko ]] || die "no kgo.ko for $release: run 'make KERNEL=$name'"
 	modules=("$KGO_MODULES/kgo.ko" "${modules[@]}")
