@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Usage: http-load.sh HOST:PORT COUNT
+# Usage: http-load.sh HOST:PORT COUNT CASE SIZE
 
 set -eu -o pipefail
 . "$(dirname "$0")/lib.sh"

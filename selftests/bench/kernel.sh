@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Usage: kernel.sh [CASE IMPL PROCS WARMUP COUNT]
+# Usage: kernel.sh [CASE IMPL PROCS WARMUP COUNT SIZE]
 # The driver for the rows in kgo_bench.ko.
 
 set -eu

@@ -23,21 +23,29 @@ selected()
 }
 
 # Usage: plan UNIT
-# Print "LABEL CASE KIND PROCS COUNT..." for what $CASES asks for in that unit.
+# Print "LABEL CASE KIND PROCS SIZE COUNT..." for what $CASES and $SIZES ask for in that unit.
 plan()
 {
-	local name kind all_procs counts procs label
+	local name kind all_procs sizes counts procs size sized label
 
-	while read -r name kind all_procs counts; do
-		for procs in ${all_procs//,/ }; do
-			label=$name
-			((procs == 1)) || label+=-${procs}p
-			selected "${CASES-}" "$name" "$label" || continue
-			case $1:$kind:$procs in
-			bytes:memory:* | ns:cost:* | ns:latency:* | insn:cost:1 | insn:latency:1)
-				echo "$label $name $kind $procs $counts"
-				;;
-			esac
+	while read -r name kind all_procs sizes counts; do
+		for size in ${sizes//,/ }; do
+			sized=$name
+			[[ $size == "${sizes%%,*}" ]] || sized+=/$size
+			for procs in ${all_procs//,/ }; do
+				label=$sized
+				((procs == 1)) || label+=-${procs}p
+				if [[ $sized == "$name" || ${SIZES-} == all ]]; then
+					selected "${CASES-}" "$name" "$sized" "$label" || continue
+				else
+					selected "${CASES:-none}" "$sized" "$label" || continue
+				fi
+				case $1:$kind:$procs in
+				bytes:memory:*) ;;
+				bytes:* | *:memory:* | insn:*:[!1]) continue ;;
+				esac
+				echo "$label $name $kind $procs $size $counts"
+			done
 		done
 	done < <(table cases)
 }

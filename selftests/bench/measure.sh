@@ -4,8 +4,8 @@
 # Usage: measure.sh UNIT ROUNDS
 #
 # Measure on this kernel. Prints a "machine" line that describes it, then
-# "sample LABEL IMPL UNIT AMOUNT OPS" for each run. Takes CASES, IMPLS and SCALE
-# from the environment.
+# "sample LABEL IMPL UNIT AMOUNT OPS" for each run. Takes CASES, SIZES, IMPLS and
+# SCALE from the environment.
 
 set -eu -o pipefail
 . "$(dirname "$0")/lib.sh"
@@ -72,22 +72,23 @@ find_rows()
 	done
 }
 
-# Usage: measure_case LABEL CASE KIND PROCS COUNT [IMPL=COUNT]...
+# Usage: measure_case LABEL CASE KIND PROCS SIZE COUNT [IMPL=COUNT | IMPL<=SIZE]...
 measure_case()
 {
-	local label=$1 name=$2 kind=$3 procs=$4 impl driver own count warmup result
+	local label=$1 name=${2%-cold} kind=$3 procs=$4 size=$5 impl driver own count warmup result
 
 	while read -r impl driver && [[ $impl ]]; do
-		count=$5
-		for own in "${@:6}"; do
+		count=$6
+		for own in "${@:7}"; do
 			[[ $own != "$impl"=* ]] || count=${own#*=}
+			[[ $own != "$impl<="* ]] || ((size <= ${own#*=})) || continue 2
 		done
 		[[ $kind != cost ]] || count=$((count * SCALE))
 		# Warm pools would hide the memory that is being counted.
-		[[ $kind == memory ]] && warmup=0 || warmup=$((count / 4))
+		[[ $kind == memory || $kind == cold ]] && warmup=0 || warmup=$((count / 4))
 
 		result=$(timeout "$limit" "$driver" "$name" "$impl" "$procs" $warmup "$count" \
-			</dev/null) || die "$label by $impl failed"
+			"$size" </dev/null) || die "$label by $impl failed"
 		echo "sample $label $impl $UNIT $result"
 	done <<<"${rows[$name]-}"
 }

@@ -25,6 +25,9 @@ measure()
 	local guest=("$vm/run.sh" --kernel "${KERNEL:-6.12}" --timeout 3600 --silence 900)
 	local rounds=1
 
+	# For a million of Go's goroutines.
+	[[ ${SIZES-} != all && ${CASES-} != */* ]] || guest+=(--memory 6G)
+
 	case $1 in
 	insn)	guest+=(--icount) ;;
 	# HAProxy is built to need the instruction.
@@ -33,7 +36,7 @@ measure()
 	[[ ${GUEST-} != no ]] || guest=()
 
 	say "measuring $1"
-	"${guest[@]}" env CASES="${CASES-}" IMPLS="${IMPLS-}" SCALE="${SCALE-}" \
+	"${guest[@]}" env CASES="${CASES-}" SIZES="${SIZES-}" IMPLS="${IMPLS-}" SCALE="${SCALE-}" \
 		"$bench/measure.sh" "$1" "$rounds"
 }
 

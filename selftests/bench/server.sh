@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Usage: server.sh [CASE IMPL PROCS WARMUP COUNT]
+# Usage: server.sh [CASE IMPL PROCS WARMUP COUNT SIZE]
 #
 # The driver for the rows in "servers". With UNIT=insn it reports the CPU time
 # of the server's cgroup; otherwise, the wall time that the load saw.
@@ -14,15 +14,19 @@ cgroup=/sys/fs/cgroup/kgo-bench
 
 if (($# == 0)); then
 	bpf_rows=$(bench-bpf)
-	table servers | while read -r name impl _; do
-		[[ $impl == kgo-bpf && ! $bpf_rows ]] || echo "$name $impl"
+	table servers | while read -r names impl _; do
+		for name in ${names//,/ }; do
+			[[ $impl == kgo-bpf && ! $bpf_rows ]] || echo "$name $impl"
+		done
 	done
 	exit
 fi
 
-read -r _ _ load server < <(table servers | grep -E "^$1\\s+$2\\s") ||
+read -r _ _ load server < <(table servers | grep -E "^(\\S*,)?$1(,\\S*)?\\s+$2\\s") ||
 	die "no row for $1 by $2"
-procs=$3 warmup=$4 count=$5
+name=$1 procs=$3 warmup=$4 count=$5 size=$6
+# Every connection makes a few requests.
+[[ $name != echo ]] || ((warmup >= size)) || warmup=$size count=$((3 * size))
 
 # Servers size themselves by their affinity. The load has the next CPU, if any.
 server_cpus=0-$((procs - 1))
@@ -79,7 +83,7 @@ run_load()
 	local before reply
 
 	before=$(cpu_time)
-	reply=$(taskset -c $load_cpu "$load" 127.0.0.1:$port "$1")
+	reply=$(taskset -c $load_cpu "$load" 127.0.0.1:$port "$1" "$name" "$size")
 	read -r wall requests <<<"$reply"
 	sleep 0.1	# for the server to close its connections
 	cpu=$(($(cpu_time) - before))
@@ -104,12 +108,12 @@ start_target()
 }
 
 # A runtime holds no more files than its owner may.
-[[ $1 != *-idle ]] || ulimit -n 65536
+ulimit -n 65536
 start_server
 [[ $1 != proxy ]] || start_target
 [[ $1 != *-idle ]] || open_idle_connections
 run_load "$warmup"
-if [[ ${UNIT-} == insn ]]; then
+if [[ ${UNIT-} == insn && $name != *-p99 ]]; then
 	# Subtracting a short run leaves out the cost of connecting and closing.
 	run_load "$warmup"
 	short_cpu=$cpu short_requests=$requests

@@ -16,7 +16,7 @@ function ratios(group, own,	i, text)
 }
 
 NR > 1 {
-	group = sprintf("%-18s %-5s", $1, $3)
+	group = sprintf("%-24s %-5s", $1, $3)
 	if (!(group in size))
 		groups[++nr_groups] = group
 	impls[group, ++size[group]] = $2
@@ -24,11 +24,11 @@ NR > 1 {
 }
 
 END {
-	printf "%-18s %-5s %-12s %12s  %s\n", "case", "unit", "impl", "value", "peer / kgo"
+	printf "%-24s %-5s %-12s %12s  %s\n", "case", "unit", "impl", "value", "peer / kgo"
 	for (g = 1; g <= nr_groups; g++) {
 		group = groups[g]
 		for (i = 1; i <= size[group]; i++)
-			printf "%-24s %-12s %12.1f%s\n", i == 1 ? group : "", impls[group, i],
+			printf "%-30s %-12s %12.1f%s\n", i == 1 ? group : "", impls[group, i],
 			       values[group, i],
 			       is_kgo(impls[group, i]) ? ratios(group, values[group, i]) : ""
 	}

@@ -25,6 +25,27 @@ static inline long parse_count(const char *s)
 	return n;
 }
 
+static inline void *must_alloc(size_t count, size_t size)
+{
+	void *memory = calloc(count, size);
+
+	if (!memory)
+		err(1, "calloc");
+	return memory;
+}
+
+static inline int compare_longs(const void *a, const void *b)
+{
+	return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
+}
+
+/* Sorts the samples. */
+static inline long percentile(long *samples, long count, int percent)
+{
+	qsort(samples, count, sizeof(*samples), compare_longs);
+	return samples[count * percent / 100];
+}
+
 static inline long long now_ns(void)
 {
 	struct timespec ts;

@@ -5,10 +5,9 @@
  */
 #include <kgo/bpf.h>
 
-#define SPAWN_BATCH	200
 #define SKYNET_LEAVES	100000L
 #define SKYNET_TASKS	111111
-#define CHURN_TASKS	1000
+#define MESSAGE_MAX	32768
 #define SLEEP		(100 * KGO_MICROSECOND)
 
 char LICENSE[] SEC("license") = "GPL";
@@ -16,7 +15,10 @@ char LICENSE[] SEC("license") = "GPL";
 /* The latency cases leave their samples here. */
 long samples[4096];
 
-static kgo_handle chans[CHURN_TASKS];
+/* The size of the case, which the verifier takes as a constant. */
+const volatile unsigned long size = 1;
+
+static kgo_handle chans[64];
 static long counter;
 
 /* The process closes this group after each run. */
@@ -67,18 +69,33 @@ KGO_FUNC(empty, args)
 	return 0;
 }
 
+/* Each of @size tasks' part of the count: at least a few, however many they are. */
+static __u64 share_of(__u64 count)
+{
+	return count < 4 * size ? 4 : count / size;
+}
+
+/* In tens, as a program that cares would, since each round of a loop is a call. */
+#define spawn_all(fn, ...)						\
+({									\
+	long __err = 0;							\
+									\
+	kgo_for(i, size / 10)						\
+		for (int j = 0; j < 10; j++)				\
+			__err |= kgo_spawn(tasks, fn, __VA_ARGS__);	\
+	for (int j = 0; j < size % 10; j++)				\
+		__err |= kgo_spawn(tasks, fn, __VA_ARGS__);		\
+	__err ? -EAGAIN : 0;						\
+})
+
 ROW(spawn, args)
 {
-	kgo_for(i, args->arg / SPAWN_BATCH) {
-		for (int j = 0; j < SPAWN_BATCH; j++) {
-			long err = kgo_spawn(tasks, empty);
+	__u64 batches = (args->arg + size - 1) / size;
 
-			if (err)
-				return err;
-		}
-		kgo_group_wait(tasks, KGO_FOREVER);
-	}
-	return finish(tasks, args->arg / SPAWN_BATCH * SPAWN_BATCH);
+	kgo_for(batch, batches)
+		if (spawn_all(empty) || kgo_group_wait(tasks, KGO_FOREVER))
+			return -EAGAIN;
+	return finish(tasks, batches * size);
 }
 
 KGO_FUNC(yielder, args)
@@ -90,8 +107,23 @@ KGO_FUNC(yielder, args)
 
 ROW(yield, args)
 {
-	return kgo_spawn(tasks, yielder, .arg = args->arg / 2) ?:
-	       kgo_spawn(tasks, yielder, .arg = args->arg / 2) ?: finish(tasks, args->arg / 2 * 2);
+	__u64 each = share_of(args->arg);
+
+	return spawn_all(yielder, .arg = each) ?: finish(tasks, each * size);
+}
+
+KGO_FUNC(sleeper, args)
+{
+	kgo_for(i, args->arg)
+		kgo_sleep(SLEEP);
+	return 0;
+}
+
+ROW(sleeps, args)
+{
+	__u64 each = share_of(args->arg);
+
+	return spawn_all(sleeper, .arg = each) ?: finish(tasks, each * size);
 }
 
 KGO_FUNC(compute, args)
@@ -132,6 +164,54 @@ ROW(pingpong, args)
 		    kgo_chan_recv(pong, &ball, KGO_FOREVER))
 			return -EPIPE;
 	return args->arg;
+}
+
+struct message {
+	char data[MESSAGE_MAX];
+};
+
+/* The header's macros take an element's size from its type. Here it is the case's. */
+KGO_FUNC(answerer, args)
+{
+	struct message *ball = kgo_local(struct message);
+
+	if (!ball || size > MESSAGE_MAX)
+		return -ENOMEM;
+	kgo_loop
+		if (kgo_bpf_chan_recv(args->handle, ball, size, KGO_FOREVER) ||
+		    kgo_bpf_chan_send(args->arg, ball, size, KGO_FOREVER))
+			break;
+	return 0;
+}
+
+ROW(message, args)
+{
+	kgo_handle ping = __kgo_do(CHAN_MAKE, .len = size), pong = __kgo_do(CHAN_MAKE, .len = size);
+	struct message *ball = kgo_local(struct message);
+
+	if (!ball || size > MESSAGE_MAX || kgo_spawn(tasks, answerer, .handle = ping, .arg = pong))
+		return -ENOMEM;
+	kgo_for(i, args->arg)
+		if (kgo_bpf_chan_send(ping, ball, size, KGO_FOREVER) ||
+		    kgo_bpf_chan_recv(pong, ball, size, KGO_FOREVER))
+			return -EPIPE;
+	return args->arg;
+}
+
+ROW(buffered, args)
+{
+	kgo_handle chan = word_chan(tasks, size);
+	long word;
+
+	kgo_for(batch, args->arg / size) {
+		kgo_for(i, size)
+			if (kgo_chan_send(chan, i, KGO_FOREVER))
+				return -EPIPE;
+		kgo_for(i, size)
+			if (kgo_chan_recv(chan, &word, KGO_FOREVER))
+				return -EPIPE;
+	}
+	return args->arg / size * size;
 }
 
 KGO_FUNC(node, args)
@@ -197,21 +277,39 @@ ROW(mpmc, args)
 	return finish(tasks, args->arg / 4 * 4);
 }
 
-ROW(select4, args)
+/* What kgo_select() does, for more cases than the stack has room for. */
+static long select_many(long *word)
 {
-	long word;
+	int err, chosen;
 
-	for (int i = 0; i < 4; i++) {
+	for (int i = 0; i < size && i < 64; i++)
+		kgo_bpf_select_add(KGO_ON_RECV, chans[i], word, sizeof(*word));
+	chosen = kgo_bpf_select(false, false, KGO_FOREVER, &err);
+	return kgo_bpf_select_take(word, sizeof(*word)) ?: chosen;
+}
+
+ROW(selects, args)
+{
+	__u64 each = args->arg / size;
+	long word, chosen;
+
+	for (int i = 0; i < size && i < 64; i++) {
 		chans[i] = word_chan(tasks, 0);
-		if (kgo_spawn(tasks, sender, .handle = chans[i], .arg = args->arg / 4))
+		if (kgo_spawn(tasks, sender, .handle = chans[i], .arg = each))
 			return -EAGAIN;
 	}
-	kgo_for(i, args->arg / 4 * 4)
-		if (kgo_select(NULL, KGO_FOREVER, kgo_case_recv(chans[0], &word),
-			       kgo_case_recv(chans[1], &word), kgo_case_recv(chans[2], &word),
-			       kgo_case_recv(chans[3], &word)) < 0)
-			return -EPIPE;
-	return finish(tasks, args->arg / 4 * 4);
+	kgo_for(i, each * size) {
+		if (size == 4)
+			chosen = kgo_select(NULL, KGO_FOREVER, kgo_case_recv(chans[0], &word),
+					    kgo_case_recv(chans[1], &word),
+					    kgo_case_recv(chans[2], &word),
+					    kgo_case_recv(chans[3], &word));
+		else
+			chosen = select_many(&word);
+		if (chosen < 0)
+			return chosen;
+	}
+	return finish(tasks, each * size);
 }
 
 KGO_FUNC(locker, args)
@@ -228,14 +326,71 @@ KGO_FUNC(locker, args)
 
 ROW(mutex, args)
 {
-	kgo_handle lock = kgo_mutex_make();
+	kgo_handle contended = kgo_mutex_make();
 
 	counter = 0;
-	kgo_group_own(tasks, lock);
+	kgo_group_own(tasks, contended);
 	for (int i = 0; i < 8; i++)
-		if (kgo_spawn(tasks, locker, .handle = lock, .arg = args->arg / 8))
+		if (kgo_spawn(tasks, locker, .handle = contended, .arg = args->arg / 8))
 			return -EAGAIN;
 	return finish(tasks, 0) ?: counter;
+}
+
+ROW(lock, args)
+{
+	kgo_handle held = kgo_mutex_make();
+
+	kgo_for(i, args->arg)
+		if (kgo_mutex_lock(held, KGO_FOREVER) || kgo_mutex_unlock(held))
+			return -ENOLCK;
+	return args->arg;
+}
+
+ROW(read_lock, args)
+{
+	kgo_handle rw = kgo_rwmutex_make();
+
+	kgo_for(i, args->arg)
+		if (kgo_rwmutex_read_lock(rw, KGO_FOREVER) || kgo_rwmutex_read_unlock(rw))
+			return -ENOLCK;
+	return args->arg;
+}
+
+ROW(semaphore, args)
+{
+	kgo_handle sem = kgo_sem_make(1);
+
+	kgo_for(i, args->arg)
+		if (kgo_sem_acquire(sem, 1, KGO_FOREVER) || kgo_sem_release(sem, 1))
+			return -ENOLCK;
+	return args->arg;
+}
+
+KGO_FUNC(until_cancelled, args)
+{
+	return kgo_park(KGO_FOREVER);
+}
+
+ROW(group, args)
+{
+	kgo_for(i, args->arg) {
+		kgo_handle scope = kgo_group_create(tasks);
+
+		if (kgo_spawn(scope, until_cancelled) || kgo_group_cancel(scope) ||
+		    kgo_group_wait(scope, KGO_FOREVER) || kgo_close(scope))
+			return -EAGAIN;
+	}
+	return args->arg;
+}
+
+ROW(timer, args)
+{
+	kgo_handle alarm = kgo_timer_make();
+
+	kgo_for(i, args->arg)
+		if (kgo_timer_start(alarm, kgo_after(60 * KGO_SECOND), 0) || !kgo_timer_stop(alarm))
+			return -EILSEQ;
+	return args->arg;
 }
 
 KGO_FUNC(passer, args)
@@ -251,16 +406,18 @@ KGO_FUNC(passer, args)
 
 ROW(timer_churn, args)
 {
-	__u64 laps = args->arg / CHURN_TASKS;
+	kgo_handle first = word_chan(tasks, 1), in = first;
+	__u64 laps = share_of(args->arg);
 
-	kgo_for(i, CHURN_TASKS)
-		chans[i] = word_chan(tasks, 1);
-	kgo_chan_try_send(chans[0], 0L);
-	kgo_for(i, CHURN_TASKS)
-		if (kgo_spawn(tasks, passer, .handle = chans[i], .arg = laps,
-			      .arg2 = i < CHURN_TASKS - 1 ? chans[i + 1] : chans[0]))
+	kgo_chan_try_send(first, 0L);
+	kgo_for(i, size) {
+		kgo_handle out = i < size - 1 ? word_chan(tasks, 1) : first;
+
+		if (kgo_spawn(tasks, passer, .handle = in, .arg = laps, .arg2 = out))
 			return -EAGAIN;
-	return finish(tasks, laps * CHURN_TASKS);
+		in = out;
+	}
+	return finish(tasks, laps * size);
 }
 
 KGO_FUNC(wait_at_gate, args)

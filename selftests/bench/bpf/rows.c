@@ -18,7 +18,16 @@ static const struct row {
 	{ .name = "pingpong", "pingpong" },
 	{ .name = "skynet", "skynet" },
 	{ .name = "mpmc", "mpmc" },
-	{ .name = "select4", "select4" },
+	{ .name = "select4", "selects" },
+	{ .name = "select", "selects" },
+	{ .name = "message", "message" },
+	{ .name = "sleep", "sleeps" },
+	{ .name = "buffered", "buffered" },
+	{ .name = "lock", "lock" },
+	{ .name = "read-lock", "read_lock" },
+	{ .name = "semaphore", "semaphore" },
+	{ .name = "group", "group" },
+	{ .name = "timer", "timer" },
 	{ .name = "mutex", "mutex" },
 	{ .name = "timer-churn", "timer_churn" },
 	{ .name = "timer-idle-p50", "timer_idle", .percentile = 50 },
@@ -46,11 +55,6 @@ static int64_t free_bytes(void)
 	return pages * getpagesize();
 }
 
-static int compare(const void *a, const void *b)
-{
-	return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
-}
-
 /* Returns the operations done, and sets *@amount to the time or memory that they took. */
 static long run(struct kgo *kgo, const struct row *row, long procs, long count, int64_t *amount)
 {
@@ -69,20 +73,23 @@ static long run(struct kgo *kgo, const struct row *row, long procs, long count, 
 	return ops;
 }
 
-static void measure(struct kgo *kgo, const struct row *row, long procs, long warmup, long count)
+static void measure(struct kgo *kgo, const struct row *row, long procs, long warmup, long count,
+		    long size)
 {
 	struct rows_bpf *skel = rows_bpf__open();
 	int64_t amount;
 	long ops;
 
-	check(skel ? kgo_load_skeleton(kgo, skel->skeleton) : -errno, "load");
+	if (!skel)
+		err(1, "open");
+	skel->rodata->size = size;
+	check(kgo_load_skeleton(kgo, skel->skeleton), "load");
 	check(kgo_set_maxprocs(kgo, procs), "set maxprocs");
 	if (warmup)
 		run(kgo, row, procs, warmup, &amount);
 	ops = run(kgo, row, procs, count, &amount);
 	if (row->percentile) {
-		qsort(skel->bss->samples, ops, sizeof(long), compare);
-		amount = skel->bss->samples[ops * row->percentile / 100];
+		amount = percentile(skel->bss->samples, ops, row->percentile);
 		ops = 1;
 	}
 	printf("%lld %ld\n", (long long)amount, ops);
@@ -99,13 +106,14 @@ int main(int argc, char **argv)
 			printf("%s kgo-bpf\n", row->name);
 		return 0;
 	}
-	if (argc != 6)
-		errx(1, "usage: bench-bpf [CASE IMPL PROCS WARMUP COUNT]");
+	if (argc != 7)
+		errx(1, "usage: bench-bpf [CASE IMPL PROCS WARMUP COUNT SIZE]");
 
 	for (row = rows; row->name && strcmp(row->name, argv[1]); row++)
 		;
 	if (!row->name)
 		errx(1, "no row for %s by %s", argv[1], argv[2]);
-	measure(kgo, row, parse_count(argv[3]), parse_count(argv[4]), parse_count(argv[5]));
+	measure(kgo, row, parse_count(argv[3]), parse_count(argv[4]), parse_count(argv[5]),
+		parse_count(argv[6]));
 	return 0;
 }

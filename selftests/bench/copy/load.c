@@ -36,8 +36,8 @@ int main(int argc, char **argv)
 	struct pollfd conn;
 	size_t len;
 
-	if (argc != 3)
-		errx(1, "usage: bench-copy-load HOST:PORT COUNT");
+	if (argc != 5)
+		errx(1, "usage: bench-copy-load HOST:PORT COUNT CASE SIZE");
 	total = (long long)parse_count(argv[2]) * BLOCK_SIZE;
 	for (size_t i = 0; i < sizeof(pattern); i++)
 		pattern[i] = i < PERIOD ? random() : pattern[i - PERIOD];

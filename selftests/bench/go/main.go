@@ -17,6 +17,9 @@ import (
 // A row does about count operations, and returns what ops of them cost.
 type row func(count int) (amount int64, ops int)
 
+// size is the size of the case; what that means is up to the row.
+var size int
+
 var rows = map[string]row{
 	"spawn":          timed(spawn),
 	"yield":          timed(yield),
@@ -27,10 +30,21 @@ var rows = map[string]row{
 	"timer-busy-p50": percentile(50, timerBusy),
 	"timer-busy-p99": percentile(99, timerBusy),
 	"timer-churn":    timed(timerChurn),
-	"pingpong":       timed(pingpong),
+	"pingpong":       timed(pingpong[int]),
 	"skynet":         timed(skynet),
 	"mpmc":           timed(mpmc),
-	"select4":        timed(select4),
+	"select4":        timed(selectAll),
+	"select":         timed(selectAll),
+	"message":        timed(message),
+	"sleep":          timed(sleep),
+	"buffered":       timed(buffered),
+	"lock":           timed(lock),
+	"read-lock":      timed(readLock),
+	"semaphore":      timed(semaphore),
+	"cond":           timed(cond),
+	"join":           timed(join),
+	"group":          timed(group),
+	"timer":          timed(timer),
 	"mutex":          timed(mutex),
 	"parked":         parked,
 	"read-cached":    timed(reads(0)),
@@ -62,11 +76,12 @@ func main() {
 		}
 		return
 	}
-	if len(args) != 5 || rows[args[0]] == nil {
-		log.Fatal("usage: bench-go [CASE go PROCS WARMUP COUNT]")
+	if len(args) != 6 || rows[args[0]] == nil {
+		log.Fatal("usage: bench-go [CASE go PROCS WARMUP COUNT SIZE]")
 	}
 
 	run := rows[args[0]]
+	size = number(args[5])
 	runtime.GOMAXPROCS(number(args[2]))
 	if warmup := number(args[3]); warmup > 0 {
 		run(warmup)

@@ -5,6 +5,7 @@ package main
 import (
 	"runtime"
 	"sync"
+	"time"
 )
 
 // together runs body(0) to body(n-1) as goroutines and waits for them.
@@ -34,12 +35,11 @@ func compute(steps int) uint64 {
 }
 
 func spawn(count int) (ops int) {
-	const batch = 200
 	var wg sync.WaitGroup
 	task := func() { wg.Done() } // One closure, not an allocation per task.
-	for ; ops < count; ops += batch {
-		wg.Add(batch)
-		for i := 0; i < batch; i++ {
+	for ; ops < count; ops += size {
+		wg.Add(size)
+		for i := 0; i < size; i++ {
 			go task()
 		}
 		wg.Wait()
@@ -47,14 +47,32 @@ func spawn(count int) (ops int) {
 	return ops
 }
 
+// share is each task's part of count: at least a few, however many tasks there are.
+func share(count int) int {
+	if count < 4*size {
+		return 4
+	}
+	return count / size
+}
+
 func yield(count int) int {
-	each := count / 2
-	together(2, func(int) {
+	each := share(count)
+	together(size, func(int) {
 		for i := 0; i < each; i++ {
 			runtime.Gosched()
 		}
 	})
-	return 2 * each
+	return size * each
+}
+
+func sleep(count int) int {
+	each := share(count)
+	together(size, func(int) {
+		for i := 0; i < each; i++ {
+			time.Sleep(100 * time.Microsecond)
+		}
+	})
+	return size * each
 }
 
 func independent(count int) int {

@@ -9,19 +9,29 @@ import (
 	"time"
 )
 
-func pingpong(count int) int {
-	ping, pong := make(chan int), make(chan int)
+func pingpong[T any](count int) int {
+	var ball T
+	ping, pong := make(chan T), make(chan T)
 	go func() {
 		for v := range ping {
 			pong <- v
 		}
 	}()
 	for i := 0; i < count; i++ {
-		ping <- i
-		<-pong
+		ping <- ball
+		ball = <-pong
 	}
 	close(ping)
 	return count
+}
+
+func message(count int) int {
+	return map[int]func(int) int{
+		1:     pingpong[[1]byte],
+		64:    pingpong[[64]byte],
+		4096:  pingpong[[4096]byte],
+		32768: pingpong[[32768]byte],
+	}[size](count)
 }
 
 func skynetNode(parent chan<- int, first, leaves int) {
@@ -68,28 +78,6 @@ func mpmc(count int) int {
 	return pairs * each
 }
 
-func select4(count int) int {
-	var chans [4]chan int
-	each := count / len(chans)
-	for i := range chans {
-		chans[i] = make(chan int)
-		go func(ch chan<- int) {
-			for i := 0; i < each; i++ {
-				ch <- i
-			}
-		}(chans[i])
-	}
-	for i := 0; i < len(chans)*each; i++ {
-		select {
-		case <-chans[0]:
-		case <-chans[1]:
-		case <-chans[2]:
-		case <-chans[3]:
-		}
-	}
-	return len(chans) * each
-}
-
 func mutex(count int) (ops int) {
 	const tasks = 8
 	var mu sync.Mutex
@@ -105,9 +93,9 @@ func mutex(count int) (ops int) {
 }
 
 func timerChurn(count int) int {
-	const tasks, timeout = 1000, time.Minute
-	laps := count / tasks
-	var links [tasks]chan int
+	const timeout = time.Minute
+	tasks, laps := size, share(count)
+	links := make([]chan int, tasks)
 	for i := range links {
 		links[i] = make(chan int, 1)
 	}

@@ -2,22 +2,29 @@
 #ifndef KGO_BENCH_H
 #define KGO_BENCH_H
 
+#include <linux/minmax.h>
 #include <linux/types.h>
-
-#define SPAWN_BATCH	200
 
 /**
  * struct bench - one measurement
  * @procs: the Ps, or CPUs, to work on
  * @count: the operations asked for
+ * @size: the size of the case; what that means is up to the row
  * @amount: set by a row that measures something other than its own duration,
  *	such as bytes or a percentile. It is divided by what the row returns.
  */
 struct bench {
 	unsigned int procs;
 	long count;
+	long size;
 	s64 amount;
 };
+
+/* Each of @b->size tasks' part of the count: at least a few, however many they are. */
+static inline long bench_share(const struct bench *b)
+{
+	return max(b->count / b->size, 4L);
+}
 
 /**
  * struct bench_row - one case of an implementation
@@ -46,6 +53,7 @@ struct bench_group {
 	const struct bench_row *rows;
 };
 
+extern const struct bench_group bench_calls;
 extern const struct bench_group bench_kthread;
 extern const struct bench_group bench_read;
 extern const struct bench_group bench_sched;

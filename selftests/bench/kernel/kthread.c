@@ -34,8 +34,8 @@ static long kthread_spawn(struct bench *b)
 	int started, err = 0;
 	long ops;
 
-	for (ops = 0; ops < b->count && !err; ops += SPAWN_BATCH) {
-		for (started = 0; started < SPAWN_BATCH; started++) {
+	for (ops = 0; ops < b->count && !err; ops += b->size) {
+		for (started = 0; started < b->size; started++) {
 			err = thread_start(b, empty_thread, started);
 			if (err)
 				break;

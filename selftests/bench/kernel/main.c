@@ -15,11 +15,13 @@
 
 /* A row cannot be interrupted, so bound what it may be asked. */
 #define BENCH_MAX_COUNT	100000000L
+#define BENCH_MAX_SIZE	1000000L
 
 static const struct bench_group *const groups[] = {
 	&bench_workqueue,
 	&bench_kthread,
 	&bench_read,
+	&bench_calls,
 	&bench_sched,
 	&bench_sched_compact,
 	&bench_sync,
@@ -66,9 +68,10 @@ static long bench_request(const char *request, struct bench *b)
 	char name[32], impl[32];
 	long warmup, count;
 
-	if (sscanf(request, "%31s %31s %u %ld %ld", name, impl, &b->procs, &warmup, &count) != 5)
+	if (sscanf(request, "%31s %31s %u %ld %ld %ld", name, impl, &b->procs, &warmup, &count,
+		   &b->size) != 6)
 		return -EINVAL;
-	if (!b->procs || b->procs > num_online_cpus() ||
+	if (!b->procs || b->procs > num_online_cpus() || b->size < 1 || b->size > BENCH_MAX_SIZE ||
 	    count < 1 || count > BENCH_MAX_COUNT || warmup < 0 || warmup > count)
 		return -ERANGE;
 

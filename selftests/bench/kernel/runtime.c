@@ -46,6 +46,11 @@ long bench_kgo_run(kgo_fn_t fn, struct bench *b)
 	return err ?: kgo_group_destroy(bench_tasks) ?: result;
 }
 
+long bench_empty(void *unused)
+{
+	return 0;
+}
+
 int bench_spawn_and_wait(kgo_fn_t fn, void *arg, long count)
 {
 	int err = 0;

@@ -7,6 +7,8 @@
 
 #include "bench.h"
 
+DECLARE_KGO_CHAN(word_chan, long);
+
 extern struct kgo_runtime *bench_rt;
 /* For a row's tasks. Whatever is left in it is cancelled when the row returns. */
 extern struct kgo_group *bench_tasks;
@@ -31,6 +33,8 @@ static inline int bench_spawn(kgo_fn_t fn, void *arg)
 	return bench_compact ? kgo_spawn_with(bench_tasks, fn, arg, &compact) :
 			       kgo_spawn(bench_tasks, fn, arg);
 }
+
+long bench_empty(void *unused);
 
 /* Spawn @count tasks, and wait for all of bench_tasks. Returns the first error. */
 int bench_spawn_and_wait(kgo_fn_t fn, void *arg, long count);

@@ -12,19 +12,14 @@
 #define SLEEP_NS		(100 * NSEC_PER_USEC)
 #define BLOCK_US		1000
 
-static long empty(void *unused)
-{
-	return 0;
-}
-
 static long spawn(void *arg)
 {
 	const struct bench *b = arg;
 	long ops;
 	int err = 0;
 
-	for (ops = 0; ops < b->count && !err; ops += SPAWN_BATCH)
-		err = bench_spawn_and_wait(empty, NULL, SPAWN_BATCH);
+	for (ops = 0; ops < b->count && !err; ops += b->size)
+		err = bench_spawn_and_wait(bench_empty, NULL, b->size);
 	return err ?: ops;
 }
 
@@ -35,7 +30,7 @@ static long yielder(void *arg)
 	const struct bench *b = arg;
 	int err = 0;
 
-	for (long i = b->count / 2; i && !err; i--)
+	for (long i = bench_share(b); i && !err; i--)
 		err = kgo_yield();
 	return err;
 }
@@ -44,10 +39,28 @@ static long yields(void *arg)
 {
 	const struct bench *b = arg;
 
-	return bench_spawn_and_wait(yielder, arg, 2) ?: b->count / 2 * 2;
+	return bench_spawn_and_wait(yielder, arg, b->size) ?: bench_share(b) * b->size;
 }
 
 BENCH_KGO_ROW(yields)
+
+static long sleeper(void *b)
+{
+	int err = 0;
+
+	for (long i = bench_share(b); i && !err; i--)
+		err = kgo_sleep(SLEEP_NS);
+	return err;
+}
+
+static long sleeps(void *arg)
+{
+	const struct bench *b = arg;
+
+	return bench_spawn_and_wait(sleeper, arg, b->size) ?: bench_share(b) * b->size;
+}
+
+BENCH_KGO_ROW(sleeps)
 
 static void steps(unsigned int count)
 {
@@ -186,6 +199,7 @@ BENCH_KGO_ROW(busy_p99)
 static const struct bench_row rows[] = {
 	{ "spawn", spawn_row },
 	{ "yield", yields_row },
+	{ "sleep", sleeps_row },
 	{ "independent", independent_row },
 	{ "handoff", handoff_row },
 	{ "timer-idle-p50", idle_p50_row },
@@ -205,6 +219,7 @@ const struct bench_group bench_sched = {
 static const struct bench_row compact_rows[] = {
 	{ "spawn", spawn_row },
 	{ "yield", yields_row },
+	{ "sleep", sleeps_row },
 	{}
 };
 

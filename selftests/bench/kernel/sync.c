@@ -10,12 +10,9 @@
 #define SKYNET_TASKS	111111
 #define MPMC_PAIRS	4
 #define MPMC_CAPACITY	128
-#define SELECT_CASES	4
+#define SELECT_MAX	64
 #define MUTEX_TASKS	8
-#define CHURN_TASKS	1000
 #define CHURN_TIMEOUT	(60 * NSEC_PER_SEC)
-
-DECLARE_KGO_CHAN(word_chan, long);
 
 /* The argument of most tasks, of which each gets a copy. */
 struct job {
@@ -83,6 +80,49 @@ static long pingpong(void *arg)
 }
 
 BENCH_KGO_ROW(pingpong)
+
+static struct kgo_chan *message_chans[2];
+static long message_count;
+
+/* The first side sends first. Each has its own buffer. */
+static __always_inline long pass_messages(void *buffer, bool first)
+{
+	int err = first ? kgo_chan_send_raw(message_chans[0], buffer, KGO_FOREVER) : 0;
+
+	for (long left = message_count; left && !err; left--) {
+		err = kgo_chan_recv_raw(message_chans[first], buffer, KGO_FOREVER);
+		if (!err && left > first)
+			err = kgo_chan_send_raw(message_chans[!first], buffer, KGO_FOREVER);
+	}
+	return err;
+}
+
+static long ask(void *buffer)
+{
+	return pass_messages(buffer, true);
+}
+
+static long answer(void *buffer)
+{
+	return pass_messages(buffer, false);
+}
+
+static long message(void *arg)
+{
+	static char buffers[2][KGO_CHAN_ELEM_MAX];
+	const struct bench *b = arg;
+
+	message_count = b->count;
+	for (int i = 0; i < 2; i++) {
+		message_chans[i] = kgo_chan_make_raw(bench_tasks, b->size, 0);
+		if (IS_ERR(message_chans[i]))
+			return PTR_ERR(message_chans[i]);
+	}
+	return bench_spawn(answer, buffers[0]) ?: bench_spawn_and_wait(ask, buffers[1], 1) ?:
+	       b->count;
+}
+
+BENCH_KGO_ROW(message)
 
 static long skynet_node(void *arg);
 
@@ -167,35 +207,36 @@ static long mpmc(void *arg)
 
 BENCH_KGO_ROW(mpmc)
 
-static struct word_chan *select_chans[SELECT_CASES];
+static struct word_chan *select_chans[SELECT_MAX];
 
+/* The cases are filled in each time, as kgo_select() does. */
 static long select_all(void *arg)
 {
-	const struct job *job = arg;
+	static struct kgo_case cases[SELECT_MAX];
+	const struct job job = *(struct job *)arg;
 	int ret = 0;
 
-	for (long i = 0; i < job->count && ret >= 0; i++)
-		ret = kgo_select(NULL, KGO_FOREVER,
-				 kgo_case_recv(select_chans[0], NULL),
-				 kgo_case_recv(select_chans[1], NULL),
-				 kgo_case_recv(select_chans[2], NULL),
-				 kgo_case_recv(select_chans[3], NULL));
+	for (long i = 0; i < job.count && ret >= 0; i++) {
+		for (long j = 0; j < job.first; j++)
+			cases[j] = kgo_case_recv(select_chans[j], NULL);
+		ret = kgo_select_cases(cases, job.first, 0, NULL, KGO_FOREVER);
+	}
 	return min(ret, 0);
 }
 
-static long select4(void *arg)
+static long selects(void *arg)
 {
 	const struct bench *b = arg;
-	long each = b->count / SELECT_CASES, ops = each * SELECT_CASES;
-	int err = make_chans(select_chans, SELECT_CASES, 0);
+	long each = b->count / b->size, ops = each * b->size;
+	int err = b->size > SELECT_MAX ? -E2BIG : make_chans(select_chans, b->size, 0);
 
-	for (int i = 0; i < SELECT_CASES && !err; i++)
+	for (int i = 0; i < b->size && !err; i++)
 		err = spawn_job(produce, (struct job){ .out = select_chans[i], .count = each });
-	return err ?: spawn_job(select_all, (struct job){ .count = ops }) ?:
+	return err ?: spawn_job(select_all, (struct job){ .first = b->size, .count = ops }) ?:
 	       wait_for_tasks() ?: ops;
 }
 
-BENCH_KGO_ROW(select4)
+BENCH_KGO_ROW(selects)
 
 static DEFINE_KGO_MUTEX(counter_mutex);
 static long counter;
@@ -238,17 +279,18 @@ static long pass_token(void *arg)
 
 static long timer_churn(void *arg)
 {
-	static struct word_chan *links[CHURN_TASKS];
 	const struct bench *b = arg;
-	struct job job = { .count = b->count / CHURN_TASKS };
-	int err = make_chans(links, CHURN_TASKS, 1) ?: kgo_chan_try_send(links[0], 0);
+	struct word_chan **links = kvcalloc(b->size, sizeof(*links), GFP_KERNEL);
+	struct job job = { .count = bench_share(b) };
+	int err = links ? make_chans(links, b->size, 1) ?: kgo_chan_try_send(links[0], 0) : -ENOMEM;
 
-	for (int i = 0; i < CHURN_TASKS && !err; i++) {
+	for (long i = 0; i < b->size && !err; i++) {
 		job.in = links[i];
-		job.out = links[(i + 1) % CHURN_TASKS];
+		job.out = links[(i + 1) % b->size];
 		err = spawn_job(pass_token, job);
 	}
-	return err ?: wait_for_tasks() ?: job.count * CHURN_TASKS;
+	kvfree(links);
+	return err ?: wait_for_tasks() ?: job.count * b->size;
 }
 
 BENCH_KGO_ROW(timer_churn)
@@ -309,7 +351,9 @@ static const struct bench_row rows[] = {
 	{ "pingpong", pingpong_row },
 	{ "skynet", skynet_row },
 	{ "mpmc", mpmc_row },
-	{ "select4", select4_row },
+	{ "select4", selects_row },
+	{ "select", selects_row },
+	{ "message", message_row },
 	{ "mutex", mutex_row },
 	{ "timer-churn", timer_churn_row },
 	{ "parked", parked_row },

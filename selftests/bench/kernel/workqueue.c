@@ -5,11 +5,12 @@
  */
 #include <linux/atomic.h>
 #include <linux/completion.h>
+#include <linux/slab.h>
 #include <linux/workqueue.h>
 
 #include "bench.h"
 
-static struct work_struct works[SPAWN_BATCH];
+static struct work_struct *works;
 static struct workqueue_struct *wq;
 static DECLARE_COMPLETION(batch_done);
 static atomic_t pending;
@@ -22,17 +23,33 @@ static void empty_work(struct work_struct *work)
 
 static int workqueue_setup(struct bench *b)
 {
-	int i;
-
-	for (i = 0; i < SPAWN_BATCH; i++)
+	works = kvcalloc(b->size, sizeof(*works), GFP_KERNEL);
+	wq = works ? alloc_workqueue(KBUILD_MODNAME, 0, 0) : NULL;
+	if (!wq) {
+		kvfree(works);
+		return -ENOMEM;
+	}
+	for (long i = 0; i < b->size; i++)
 		INIT_WORK(&works[i], empty_work);
-	wq = alloc_workqueue(KBUILD_MODNAME, 0, 0);
-	return wq ? 0 : -ENOMEM;
+	return 0;
 }
 
 static void workqueue_teardown(void)
 {
 	destroy_workqueue(wq);
+	kvfree(works);
+}
+
+static long workqueue_open(struct bench *b)
+{
+	for (long i = 0; i < b->count; i++) {
+		struct workqueue_struct *other = alloc_workqueue(KBUILD_MODNAME, 0, 0);
+
+		if (!other)
+			return -ENOMEM;
+		destroy_workqueue(other);
+	}
+	return b->count;
 }
 
 static long workqueue_spawn(struct bench *b)
@@ -40,9 +57,9 @@ static long workqueue_spawn(struct bench *b)
 	long ops;
 	int i;
 
-	for (ops = 0; ops < b->count; ops += SPAWN_BATCH) {
-		atomic_set(&pending, SPAWN_BATCH);
-		for (i = 0; i < SPAWN_BATCH; i++)
+	for (ops = 0; ops < b->count; ops += b->size) {
+		atomic_set(&pending, b->size);
+		for (i = 0; i < b->size; i++)
 			queue_work(wq, &works[i]);
 		wait_for_completion(&batch_done);
 	}
@@ -51,6 +68,7 @@ static long workqueue_spawn(struct bench *b)
 
 static const struct bench_row rows[] = {
 	{ "spawn", workqueue_spawn },
+	{ "open", workqueue_open },
 	{}
 };
 

@@ -4,7 +4,10 @@
 
 #include "../util.h"
 
-#define RING_BATCH	128
+#define RING_BATCH_MAX	1024
+
+/* The size of the case; what that means is up to the row. */
+extern long bench_size;
 
 /*
  * One case of one implementation. @setup runs once, untimed, and may be NULL.
@@ -20,12 +23,19 @@ struct bench_row {
 
 void uring_setup(unsigned int procs);
 long uring_ring(long count);
+long uring_open(long count);
 void uring_cached_setup(unsigned int procs);
 void uring_direct_setup(unsigned int procs);
 long uring_read(long count);
 
 void ring_setup(unsigned int procs);
 long ring_nops(long count);
+long ring_open(long count);
+long ring_buffered(long count);
+long ring_sleep(long count);
+long ring_join(long count);
+long ring_group(long count);
+long ring_timer(long count);
 void ring_cached_setup(unsigned int procs);
 void ring_direct_setup(unsigned int procs);
 long ring_read(long count);

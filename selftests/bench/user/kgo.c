@@ -2,6 +2,7 @@
 /* The kgo-ring rows. */
 #include <fcntl.h>
 #include <kgo.h>
+#include <sys/param.h>
 
 #include "../read.h"
 #include "bench.h"
@@ -12,31 +13,125 @@ static int64_t disk;
 
 void ring_setup(unsigned int procs)
 {
-	int err = kgo_open(&kgo, &(struct kgo_options){ .maxprocs = procs });
+	struct kgo_options options = { .maxprocs = procs };
+	int err;
 
+	if (bench_size > 256)
+		options.sq_entries = RING_BATCH_MAX;
+	err = kgo_open(&kgo, &options);
 	if (err)
 		errx(1, "%s", kgo_open_error(err));
 }
 
+long ring_open(long count)
+{
+	for (long i = 0; i < count; i++) {
+		ring_setup(1);
+		kgo_close(kgo);
+	}
+	return count;
+}
+
+/* Run @op as one batch, of the case's size. */
+static void run_batch(struct kgo_sqe op)
+{
+	static struct kgo_sqe ops[RING_BATCH_MAX];
+	static struct kgo_cqe cqes[RING_BATCH_MAX];
+	const long size = bench_size;
+
+	if (size > RING_BATCH_MAX)
+		errx(1, "a batch has at most %d operations", RING_BATCH_MAX);
+	for (int i = 0; i < size; i++)
+		ops[i] = op;
+	check(kgo_queue_many(kgo, ops, size), "queue");
+	check(kgo_wait(kgo, cqes, size, size, KGO_DEADLINE_NONE), "wait");
+	for (int i = 0; i < size; i++)
+		check(cqes[i].result, "an operation");
+}
+
 long ring_nops(long count)
 {
-	struct kgo_sqe nops[RING_BATCH];
-	struct kgo_cqe cqes[RING_BATCH];
-	long ops = 0;
+	long ops;
 
-	while (ops < count) {
-		int seen;
+	for (ops = 0; ops < count; ops += bench_size)
+		run_batch(kgo_op_nop());
+	return ops;
+}
 
-		for (int i = 0; i < RING_BATCH; i++)
-			nops[i] = kgo_op_nop();
-		check(kgo_queue_many(kgo, nops, RING_BATCH), "queue");
-		seen = kgo_wait(kgo, cqes, RING_BATCH, RING_BATCH, KGO_DEADLINE_NONE);
-		check(seen, "wait");
-		for (int i = 0; i < seen; i++)
-			check(cqes[i].result, "nop");
-		ops += seen;
+static int64_t call(struct kgo_sqe op)
+{
+	int64_t ret = kgo_call(kgo, op);
+
+	if (ret < 0)
+		check(ret, "a call");
+	return ret;
+}
+
+long ring_buffered(long count)
+{
+	int64_t chan = call(kgo_op_chan_make(sizeof(long), bench_size));
+	long ops, word = 0;
+
+	for (ops = 0; ops < count; ops += bench_size) {
+		run_batch(kgo_op_chan_send(chan, &word, sizeof(word)));
+		run_batch(kgo_op_chan_recv(chan, &word, sizeof(word)));
 	}
 	return ops;
+}
+
+/* As many sleeps at a time as the case's size. */
+long ring_sleep(long count)
+{
+	const long total = MAX(count / bench_size, 4) * bench_size;
+	static struct kgo_cqe cqes[RING_BATCH_MAX];
+	long queued = 0, done = 0;
+
+	while (done < total) {
+		int seen;
+
+		while (queued < MIN(total, done + bench_size) &&
+		       !kgo_queue(kgo, kgo_op_sleep(100000)))
+			queued++;
+		seen = check(kgo_wait(kgo, cqes, MIN(queued - done, 256), RING_BATCH_MAX,
+				      KGO_DEADLINE_NONE), "wait");
+		for (int i = 0; i < seen; i++)
+			check(cqes[i].result, "sleep");
+		done += seen;
+	}
+	return done;
+}
+
+long ring_join(long count)
+{
+	for (long i = 0; i < count; i++)
+		call(kgo_op_nop());
+	return count;
+}
+
+long ring_group(long count)
+{
+	struct kgo_cqe cqe;
+
+	for (long i = 0; i < count; i++) {
+		int64_t group = call(kgo_op_group_make(0, 0, 0));
+
+		check(kgo_queue(kgo, kgo_with_group(kgo_op_park(), group)), "queue");
+		check(kgo_submit(kgo), "submit");
+		call(kgo_op_close(group));
+		check(kgo_wait(kgo, &cqe, 1, 1, KGO_DEADLINE_NONE), "wait");
+	}
+	return count;
+}
+
+long ring_timer(long count)
+{
+	int64_t timer = call(kgo_op_timer_make());
+
+	for (long i = 0; i < count; i++) {
+		call(kgo_op_timer_start(timer, kgo_after(60000000000), 0));
+		call(kgo_op_timer_stop(timer));
+	}
+	return count;
 }
 
 static void open_disk(unsigned int procs, int flags)

@@ -7,11 +7,20 @@
 
 #include "bench.h"
 
+long bench_size;
+
 static const struct bench_row rows[] = {
 	{ "ring", "io_uring", uring_setup, uring_ring },
+	{ "open", "io_uring", NULL, uring_open },
 	{ "read-cached", "io_uring", uring_cached_setup, uring_read },
 	{ "read-direct", "io_uring", uring_direct_setup, uring_read },
 	{ "ring", "kgo-ring", ring_setup, ring_nops },
+	{ "open", "kgo-ring", NULL, ring_open },
+	{ "buffered", "kgo-ring", ring_setup, ring_buffered },
+	{ "sleep", "kgo-ring", ring_setup, ring_sleep },
+	{ "join", "kgo-ring", ring_setup, ring_join },
+	{ "group", "kgo-ring", ring_setup, ring_group },
+	{ "timer", "kgo-ring", ring_setup, ring_timer },
 	{ "read-cached", "kgo-ring", ring_cached_setup, ring_read },
 	{ "read-direct", "kgo-ring", ring_direct_setup, ring_read },
 	{}
@@ -41,8 +50,9 @@ int main(int argc, char **argv)
 			printf("%s %s\n", row->name, row->impl);
 		return 0;
 	}
-	if (argc != 6)
-		errx(1, "usage: bench-user [CASE IMPL PROCS WARMUP COUNT]");
+	if (argc != 7)
+		errx(1, "usage: bench-user [CASE IMPL PROCS WARMUP COUNT SIZE]");
+	bench_size = parse_count(argv[6]);
 
 	for (row = rows; row->name; row++) {
 		if (strcmp(row->name, argv[1]) || strcmp(row->impl, argv[2]))

@@ -100,7 +100,8 @@ __kgo_inline long __kgo_select_cases(const struct kgo_case *cases, int count, bo
  * Perform one of the cases, and return its position. *@status gets 0 or that case's
  * error, such as -EPIPE; if @status is NULL, the error is returned instead. The
  * first form chooses uniformly among ready cases, and the second the earliest. The
- * third returns -EAGAIN in place of a wait.
+ * third returns -EAGAIN in place of a wait. The stack has room for a few dozen cases;
+ * for more, call kgo_bpf_select_add() in a loop.
  */
 #define kgo_select(status, deadline, ...) __kgo_select(false, false, status, deadline, __VA_ARGS__)
 #define kgo_select_ordered(status, deadline, ...) \
