@@ -11,6 +11,8 @@ MAKEOVERRIDES :=
 
 CC := $(CROSS_COMPILE)gcc
 AR := $(CROSS_COMPILE)ar
+# Debian links <asm/...> into place only with gcc-multilib, which excludes cross compilers.
+export CC32 := $(CC) -m32 -idirafter /usr/include/x86_64-linux-gnu
 Q := $(if $(V),,@)
 msg = @printf '  %-7s %s\n' $(1) $@
 

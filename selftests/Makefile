@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Called by the top-level Makefile, which sets KSRC and BUILD.
+# Called by the top-level Makefile, which sets KSRC, BUILD and CC32.
 
 ksft := $(KSRC)/tools/testing/selftests
 OUTPUT := $(BUILD)/selftests
@@ -32,13 +32,13 @@ $(OUTPUT)/obj/%.o: %.c
 $(OUTPUT)/obj32/%.o: %.c
 	$(call msg,CC,32,$@)
 	@mkdir -p $(@D)
-	$(Q)$(CC) -m32 $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(CC32) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(OUTPUT)/%_test: $(addprefix $(OUTPUT)/obj/,%_test.o $(common)) $(BUILD)/lib/libkgo.a
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(OUTPUT)/%_test32: $(addprefix $(OUTPUT)/obj32/,%_test32.o $(common)) $(BUILD)/lib32/libkgo.a
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -m32 -o $@ $^ $(LDLIBS)
+	$(Q)$(CC32) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(filter $(OUTPUT)/bpf_%,$(TEST_GEN_PROGS)): LDLIBS += $(KGO_LDLIBS)
 

@@ -49,7 +49,7 @@ $(bpf-examples:userlib/examples/%=$(build)/bin/%): LDLIBS += $(KGO_LDLIBS)
 $(build)/obj32/%.o: %.c
 	$(call msg,CC)
 	@mkdir -p $(@D)
-	$(Q)$(CC) -m32 $(user-cflags) -c -o $@ $<
+	$(Q)$(CC32) $(user-cflags) -c -o $@ $<
 
 $(build)/lib/libkgo.a: $(lib-sources:%.c=$(build)/obj/%.o)
 $(build)/lib32/libkgo.a: $(lib-sources:%.c=$(build)/obj32/%.o)
