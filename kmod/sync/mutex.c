@@ -9,6 +9,7 @@
  */
 #include <linux/export.h>
 
+#include "sched/safepoint.h"
 #include "sync/waitlist.h"
 
 /*
@@ -90,7 +91,7 @@ static __always_inline int mutex_take(struct kgo_mutex *mutex, unsigned int how,
 
 int kgo_mutex_lock(struct kgo_mutex *mutex, ktime_t deadline)
 {
-	return kgo_safe_point() ?: mutex_take(mutex, KGO_WAIT_MUTEX, deadline);
+	return kgo_inline_safe_point() ?: mutex_take(mutex, KGO_WAIT_MUTEX, deadline);
 }
 EXPORT_SYMBOL_GPL(kgo_mutex_lock);
 

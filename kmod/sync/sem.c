@@ -5,14 +5,26 @@
  */
 #include <linux/export.h>
 
+#include "sched/safepoint.h"
 #include "sync/waitlist.h"
+
+/*
+ * Beside the units in kgo_sem.state, which it makes negative: the list has visitors.
+ * The state then changes only under the list's lock. Otherwise no lock is needed.
+ */
+#define SEM_CONTENDED INT_MIN
 
 void kgo_sem_init(struct kgo_sem *sem, unsigned int count)
 {
 	kgo_waitlist_init(&sem->list);
-	sem->count = WARN_ON_ONCE(count > KGO_SEM_MAX) ? KGO_SEM_MAX : count;
+	atomic_set(&sem->state, WARN_ON_ONCE(count > KGO_SEM_MAX) ? KGO_SEM_MAX : count);
 }
 EXPORT_SYMBOL_GPL(kgo_sem_init);
+
+static unsigned int sem_units(const struct kgo_sem *sem)
+{
+	return atomic_read(&sem->state) & ~SEM_CONTENDED;
+}
 
 /* A waiter that has given up can stop this early, but it calls this again as it leaves. */
 static void sem_serve(struct kgo_sem *sem)
@@ -23,72 +35,105 @@ static void sem_serve(struct kgo_sem *sem)
 	while ((first = list_first_entry_or_null(&sem->list.waiters, struct kgo_waiter, node))) {
 		unsigned long n = (unsigned long)first->data;
 
-		if (n > sem->count || !kgo_waiter_claim(first))
+		if (n > sem_units(sem) || !kgo_waiter_claim(first))
 			break;
-		sem->count -= n;
+		atomic_sub(n, &sem->state);
 		kgo_wait_wake(first->wait, 0);
 	}
 }
 
-static bool sem_take(struct kgo_sem *sem, unsigned int n)
+static __always_inline bool sem_grab(struct kgo_sem *sem, int n)
 {
-	lockdep_assert_held(&sem->list.lock);
-	if (n > sem->count || !list_empty(&sem->list.waiters))
-		return false;
-	sem->count -= n;
+	int state = atomic_read(&sem->state);
+
+	do {
+		if (state < n)
+			return false;
+	} while (!atomic_try_cmpxchg_acquire(&sem->state, &state, state - n));
 	return true;
 }
 
-static int sem_acquire(struct kgo_sem *sem, unsigned long n, enum kgo_wait_reason reason,
-		       ktime_t deadline)
+static noinline int sem_acquire_slow(struct kgo_sem *sem, unsigned long n,
+				     enum kgo_wait_reason reason, ktime_t deadline)
 {
-	int err = kgo_safe_point();
 	unsigned long flags;
-
-	if (err)
-		return err;
+	int err = 0;
 
 	spin_lock_irqsave(&sem->list.lock, flags);
-	if (!sem_take(sem, n)) {
+	/* Pairs with the release in sem_release(). */
+	atomic_fetch_or_acquire(SEM_CONTENDED, &sem->state);
+	if (n <= sem_units(sem) && list_empty(&sem->list.waiters))
+		atomic_sub(n, &sem->state);
+	else
 		err = kgo_waitlist_wait(&sem->list, &flags, (void *)n, reason, deadline);
-		if (err)
-			sem_serve(sem);
-	}
+	if (err)
+		sem_serve(sem);
+	/* Pairs with the acquire in sem_grab(). */
+	if (!sem->list.visitors)
+		atomic_fetch_andnot_release(SEM_CONTENDED, &sem->state);
 	spin_unlock_irqrestore(&sem->list.lock, flags);
 	return err;
 }
 
+static __always_inline int sem_acquire(struct kgo_sem *sem, int n, enum kgo_wait_reason reason,
+				       ktime_t deadline)
+{
+	return likely(sem_grab(sem, n)) ? 0 : sem_acquire_slow(sem, n, reason, deadline);
+}
+
 int kgo_sem_acquire(struct kgo_sem *sem, unsigned int n, ktime_t deadline)
 {
-	return n > KGO_SEM_MAX ? -E2BIG : sem_acquire(sem, n, KGO_WAIT_SEMAPHORE, deadline);
+	if (n > KGO_SEM_MAX)
+		return -E2BIG;
+	return kgo_inline_safe_point() ?: sem_acquire(sem, n, KGO_WAIT_SEMAPHORE, deadline);
 }
 EXPORT_SYMBOL_GPL(kgo_sem_acquire);
 
 int kgo_sem_try_acquire(struct kgo_sem *sem, unsigned int n)
 {
-	unsigned long flags;
-	bool taken;
-
-	spin_lock_irqsave(&sem->list.lock, flags);
-	taken = sem_take(sem, n);
-	spin_unlock_irqrestore(&sem->list.lock, flags);
-	return taken ? 0 : -EAGAIN;
+	return n > KGO_SEM_MAX || sem_acquire(sem, n, KGO_WAIT_SEMAPHORE, KGO_NOW) ? -EAGAIN : 0;
 }
 EXPORT_SYMBOL_GPL(kgo_sem_try_acquire);
 
-int kgo_sem_release(struct kgo_sem *sem, unsigned int n)
+/* Returns -EAGAIN if the last visitor has left meanwhile. */
+static noinline int sem_release_slow(struct kgo_sem *sem, unsigned int n)
 {
 	unsigned long flags;
-	int err = -EOVERFLOW;
+	int err = 0;
 
 	spin_lock_irqsave(&sem->list.lock, flags);
-	if (n <= KGO_SEM_MAX - sem->count) {
-		sem->count += n;
+	if (atomic_read(&sem->state) >= 0) {
+		err = -EAGAIN;
+	} else if (n > KGO_SEM_MAX - sem_units(sem)) {
+		err = -EOVERFLOW;
+	} else {
+		atomic_add(n, &sem->state);
 		sem_serve(sem);
-		err = 0;
 	}
 	spin_unlock_irqrestore(&sem->list.lock, flags);
 	return err;
+}
+
+static __always_inline int sem_release(struct kgo_sem *sem, unsigned int n)
+{
+	for (;;) {
+		int state = atomic_read(&sem->state), err;
+
+		if (unlikely(state < 0)) {
+			err = sem_release_slow(sem, n);
+			if (err != -EAGAIN)
+				return err;
+		} else if (n > KGO_SEM_MAX - state) {
+			return -EOVERFLOW;
+		} else if (atomic_try_cmpxchg_release(&sem->state, &state, state + n)) {
+			return 0;
+		}
+	}
+}
+
+int kgo_sem_release(struct kgo_sem *sem, unsigned int n)
+{
+	return sem_release(sem, n);
 }
 EXPORT_SYMBOL_GPL(kgo_sem_release);
 
@@ -105,13 +150,15 @@ void kgo_rwmutex_init(struct kgo_rwmutex *rw)
 }
 EXPORT_SYMBOL_GPL(kgo_rwmutex_init);
 
-static bool rwmutex_is_mine(const struct kgo_rwmutex *rw)
+static __always_inline bool rwmutex_is_mine(const struct kgo_rwmutex *rw)
 {
-	return READ_ONCE(rw->writer) == kgo_locker_id(kgo_locker());
+	unsigned long writer = READ_ONCE(rw->writer);
+
+	return writer && writer == kgo_locker_id(kgo_locker());
 }
 
 /* Record the caller as a holder, unless its attempt failed with @err. */
-static int rwmutex_taken(struct kgo_rwmutex *rw, bool write, int err)
+static __always_inline int rwmutex_taken(struct kgo_rwmutex *rw, bool write, int err)
 {
 	struct kgo_g *g = kgo_locker();
 
@@ -123,13 +170,14 @@ static int rwmutex_taken(struct kgo_rwmutex *rw, bool write, int err)
 	return 0;
 }
 
-static int rwmutex_lock(struct kgo_rwmutex *rw, bool write, ktime_t deadline)
+static __always_inline int rwmutex_lock(struct kgo_rwmutex *rw, bool write, ktime_t deadline)
 {
 	unsigned int units = write ? KGO_SEM_MAX : 1;
 
 	if (rwmutex_is_mine(rw))
 		return -EDEADLK;
-	return rwmutex_taken(rw, write, sem_acquire(&rw->sem, units, KGO_WAIT_RWMUTEX, deadline));
+	return rwmutex_taken(rw, write, kgo_inline_safe_point() ?:
+			     sem_acquire(&rw->sem, units, KGO_WAIT_RWMUTEX, deadline));
 }
 
 int kgo_rwmutex_lock(struct kgo_rwmutex *rw, ktime_t deadline)
@@ -171,7 +219,7 @@ int kgo_rwmutex_read_unlock(struct kgo_rwmutex *rw)
 	struct kgo_g *g = kgo_locker();
 
 	/* Readers are not recorded, so this catches only some misuse. */
-	if (READ_ONCE(rw->writer) || (g && !g->locks_held) || kgo_sem_release(&rw->sem, 1))
+	if (READ_ONCE(rw->writer) || (g && !g->locks_held) || sem_release(&rw->sem, 1))
 		return -EPERM;
 	kgo_locker_count(g, -1);
 	return 0;

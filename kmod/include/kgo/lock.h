@@ -39,7 +39,7 @@ struct kgo_mutex {
 
 struct kgo_sem {
 	struct kgo_waitlist list;
-	unsigned int count;		/* guarded by list.lock */
+	atomic_t state;			/* the free units, and a flag */
 };
 
 struct kgo_rwmutex {
@@ -63,7 +63,7 @@ struct kgo_once {
 #define __KGO_WAITERS_INIT(name) \
 	{ .lock = __SPIN_LOCK_UNLOCKED(name.lock), .waiters = LIST_HEAD_INIT(name.waiters) }
 #define __KGO_MUTEX_INIT(name) { .list = __KGO_WAITERS_INIT(name.list) }
-#define __KGO_SEM_INIT(name, n) { .list = __KGO_WAITERS_INIT(name.list), .count = (n) }
+#define __KGO_SEM_INIT(name, n) { .list = __KGO_WAITERS_INIT(name.list), .state = { (n) } }
 
 #define DEFINE_KGO_MUTEX(name) struct kgo_mutex name = __KGO_MUTEX_INIT(name)
 #define DEFINE_KGO_SEM(name, count) struct kgo_sem name = __KGO_SEM_INIT(name, count)

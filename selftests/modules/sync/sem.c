@@ -168,3 +168,41 @@ KGO_TEST_EACH(rwmutex_misuse_and_destroy)
 	kgo_rwmutex_destroy(&table->rw);
 	EXPECT_EQ(finish(reader), -EIDRM);
 }
+
+struct crowd {
+	struct kgo_sem sem;
+	atomic_t inside;
+};
+
+/* Some take a free unit with no lock, while others wait, or give up waiting. */
+static long come_and_go(void *arg)
+{
+	struct crowd *crowd = arg;
+
+	for (int i = 0; i < 200; i++) {
+		int units = 1 + i % 2;
+
+		if (kgo_sem_acquire(&crowd->sem, units, i % 3 ? KGO_FOREVER : kgo_after(1000)))
+			continue;
+		EXPECT_LE(atomic_add_return(units, &crowd->inside), 3);
+		if (i % 5 == 0)
+			kgo_yield();
+		atomic_sub(units, &crowd->inside);
+		EXPECT_EQ(kgo_sem_release(&crowd->sem, units), 0);
+	}
+	return 0;
+}
+
+KGO_TEST(no_unit_is_lost_or_made_under_contention)
+{
+	struct crowd *crowd = kgo_test_new(struct crowd);
+	struct task *tasks[6];
+
+	kgo_sem_init(&crowd->sem, 3);
+	for (int i = 0; i < ARRAY_SIZE(tasks); i++)
+		tasks[i] = start_as(nth_caller(i), come_and_go, crowd);
+	for (int i = 0; i < ARRAY_SIZE(tasks); i++)
+		finish(tasks[i]);
+	EXPECT_EQ(kgo_sem_try_acquire(&crowd->sem, 3), 0);
+	EXPECT_EQ(kgo_sem_try_acquire(&crowd->sem, 1), -EAGAIN);
+}
