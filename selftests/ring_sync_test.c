@@ -459,4 +459,21 @@ TEST(cancelling_100000_waiters_leaves_others_running)
 	kgo_close(kgo);
 }
 
+TEST(each_of_many_handles_names_its_own_object)
+{
+	struct kgo *kgo = open_default();
+	int64_t chans[600], capacity;
+
+	for (size_t i = 0; i < ARRAY_SIZE(chans); i++)
+		chans[i] = must(kgo_call(kgo, kgo_op_chan_make(1, i)));
+	for (size_t i = 0; i < ARRAY_SIZE(chans); i += 3)
+		must(kgo_call(kgo, kgo_op_close(chans[i])));
+	for (size_t i = 0; i < ARRAY_SIZE(chans); i++) {
+		ASSERT_EQ(kgo_call_value(kgo, kgo_op_chan_len(chans[i]), &capacity),
+			  i % 3 ? 0 : -EBADF);
+		ASSERT_TRUE(i % 3 == 0 || capacity == (int64_t)i);
+	}
+	kgo_close(kgo);
+}
+
 TEST_HARNESS_MAIN

@@ -9,6 +9,11 @@ static unsigned long index_of(u64 id)
 	return id & KGO_HANDLES_MAX;
 }
 
+static struct kgo_handle __rcu **recent_slot(struct kgo_handles *handles, u64 id)
+{
+	return &handles->recent[id % KGO_HANDLES_RECENT];
+}
+
 void kgo_handles_init(struct kgo_handles *handles, unsigned int limit)
 {
 	xa_init_flags(&handles->table, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
@@ -61,6 +66,7 @@ long kgo_handle_install(struct kgo_handle *handle, const struct kgo_handle_type 
 	xa_lock(&handles->table);
 	/* The slot is reserved, so this allocates nothing and cannot fail. */
 	__xa_store(&handles->table, index_of(id), handle, GFP_NOWAIT);
+	rcu_assign_pointer(*recent_slot(handles, id), handle);
 	WRITE_ONCE(handles->count, handles->count + 1);
 	too_late = handles->closing;
 	if (too_late)
@@ -81,7 +87,9 @@ struct kgo_handle *kgo_handle_get(struct kgo_handles *handles, u64 id,
 	int err = 0;
 
 	rcu_read_lock();
-	handle = xa_load(&handles->table, index_of(id));
+	handle = rcu_dereference(*recent_slot(handles, id));
+	if (!handle || handle->id != id)
+		handle = xa_load(&handles->table, index_of(id));
 	if (!handle || handle->id != id)
 		err = -EBADF;
 	else if (type && handle->type != type)
@@ -117,11 +125,14 @@ void *kgo_handle_get_object(struct kgo_handles *handles, u64 id,
 int kgo_handle_close(struct kgo_handle *handle)
 {
 	struct kgo_handles *handles = handle->handles;
+	struct kgo_handle __rcu **recent = recent_slot(handles, handle->id);
 	bool removed;
 
 	xa_lock(&handles->table);
 	removed = xa_load(&handles->table, index_of(handle->id)) == handle;
 	if (removed) {
+		if (rcu_access_pointer(*recent) == handle)
+			RCU_INIT_POINTER(*recent, NULL);
 		__xa_erase(&handles->table, index_of(handle->id));
 		WRITE_ONCE(handles->count, handles->count - 1);
 		WRITE_ONCE(handle->closed, true);

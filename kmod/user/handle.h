@@ -25,12 +25,16 @@ extern const struct kgo_handle_type kgo_goroutine_handle;
 extern const struct kgo_handle_type kgo_group_handle;
 extern const struct kgo_handle_type kgo_timer_handle;
 
+#define KGO_HANDLES_RECENT	256
+
 struct kgo_handles {
 	struct xarray table;
 	unsigned int limit;	/* constant */
 	unsigned int count;	/* the table's lock; read by anyone */
 	u64 generation;		/* the table's lock */
 	bool closing;		/* the table's lock */
+	/* The table's lock: the newest of those whose index ends alike, to spare a walk. */
+	struct kgo_handle __rcu *recent[KGO_HANDLES_RECENT] ____cacheline_aligned;
 };
 
 /* Constant once installed, but for @closed and the fields after it. Keeps @object usable. */
