@@ -56,6 +56,7 @@ struct kgo_g {
 	int locks_held;				/* O: kgo locks, which put off suspension */
 	u32 spare_holds;			/* O: counted in group->live besides itself */
 	refcount_t refs;
+	int member_cpu;				/* O: which list @member is on */
 	u64 id;					/* I */
 	kgo_fn_t fn;				/* I */
 	union {
@@ -77,7 +78,7 @@ struct kgo_g {
 	struct kgo_bpf_run *bpf;		/* O: on its stack, while it runs a BPF program */
 	struct kgo_wait wait;
 	struct kgo_alarm deadline;		/* O */
-	struct list_head member;		/* group->lock */
+	struct list_head member;		/* the lock of that list */
 	struct list_head joiners;		/* @lock */
 	spinlock_t lock;			/* also orders death against joins */
 	u32 scratch_size;			/* O */
@@ -190,6 +191,9 @@ void kgo_g_conclude(struct kgo_g *g, long result);
 /* kgo_group_create() with a reference, for a caller that cannot keep @parent from ending. */
 struct kgo_group *kgo_group_create_and_get(struct kgo_group *parent,
 					   const struct kgo_group_opts *opts);
+
+/* kgo_group_release() that may sleep, and so can spare an idle group the trip to a worker. */
+void kgo_group_close(struct kgo_group *group);
 
 /* For select: ready once the group, which is the object, is cancelled; or is empty. */
 extern const struct kgo_source kgo_group_cancelled_source;

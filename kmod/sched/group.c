@@ -55,7 +55,7 @@ void kgo_group_drop_last(struct kgo_group *first)
 		struct kgo_group *settled = first;
 
 		first = settled->parent;
-		/* Pairs with the acquire in end(), after which the group may be freed. */
+		/* Pairs with the acquire in finish(), after which the group may be freed. */
 		atomic_dec_return_release(&settled->settling);
 	}
 	local_irq_restore(flags);
@@ -93,25 +93,8 @@ void kgo_group_give_room(struct kgo_group *group)
 	spin_unlock_irqrestore(&group->lock, flags);
 }
 
-void kgo_group_enlist(struct kgo_g *g)
-{
-	unsigned long flags;
-
-	spin_lock_irqsave(&g->group->lock, flags);
-	list_add_tail(&g->member, &g->group->members);
-	spin_unlock_irqrestore(&g->group->lock, flags);
-	g->extras |= KGO_G_ENLISTED;
-}
-
-void kgo_group_delist(struct kgo_g *g)
-{
-	spin_lock_irq(&g->group->lock);
-	list_del(&g->member);
-	spin_unlock_irq(&g->group->lock);
-}
-
 /*
- * Entries are taken to a private list and put back one by one, so the lock can
+ * Children are taken to a private list and put back one by one, so the lock can
  * be dropped after each while others come and go. Newcomers see the flag.
  */
 static void cancel(struct kgo_group *group, int cause)
@@ -145,18 +128,9 @@ static void cancel(struct kgo_group *group, int cause)
 		kgo_group_put(child);
 		spin_lock_irqsave(&group->lock, flags);
 	}
-
-	list_splice_init(&group->members, &todo);
-	while (!list_empty(&todo)) {
-		struct kgo_g *g = list_first_entry(&todo, struct kgo_g, member);
-
-		list_move_tail(&g->member, &group->members);
-		kgo_wait_cancel(g);
-		spin_unlock_irqrestore(&group->lock, flags);
-		spin_lock_irqsave(&group->lock, flags);
-	}
 	spin_unlock_irqrestore(&group->lock, flags);
 
+	kgo_members_cancel(group);
 	kgo_waiters_flush(&group->cancel_waiters, &group->lock, 0);
 	kgo_waiters_flush(&group->room_waiters, &group->lock, -ECANCELED);
 	kgo_group_drop(group);
@@ -259,14 +233,12 @@ static void release_owned(struct kgo_group *group)
 	spin_unlock_irq(&group->lock);
 }
 
-/* The caller has a reference of its own. */
-static void end(struct kgo_group *group)
+static void end(struct kgo_group *group);
+
+/* For whoever has cancelled the group, and has claimed its end. */
+static void finish(struct kgo_group *group)
 {
 	struct kgo_group *parent = group->parent, *child;
-
-	kgo_group_cancel(group);
-	if (!claim_end(group))
-		return;
 
 	/* Pairs with kgo_group_hold(): a spawn is counted here, or sees the cancellation. */
 	smp_mb();
@@ -293,6 +265,14 @@ static void end(struct kgo_group *group)
 	spin_unlock_irq(&group->lock);
 	kgo_waiters_flush(&group->empty_waiters, &group->lock, 0);
 	kgo_group_put(group);
+}
+
+/* The caller has a reference of its own. */
+static void end(struct kgo_group *group)
+{
+	kgo_group_cancel(group);
+	if (claim_end(group))
+		finish(group);
 }
 
 int kgo_group_destroy(struct kgo_group *group)
@@ -327,6 +307,24 @@ void kgo_group_release(struct kgo_group *group)
 	kgo_group_drop(group);
 }
 EXPORT_SYMBOL_GPL(kgo_group_release);
+
+void kgo_group_close(struct kgo_group *group)
+{
+	bool idle;
+
+	kgo_group_cancel(group);
+	spin_lock_irq(&group->lock);
+	idle = group->stage == KGO_GROUP_LIVE && !atomic_read(&group->live) &&
+	       list_empty(&group->children) && list_empty(&group->owned);
+	/* So it stays without children or belongings, whose end might have to wait. */
+	if (idle)
+		group->stage = KGO_GROUP_CLOSED;
+	spin_unlock_irq(&group->lock);
+	if (idle)
+		finish(group);
+	else
+		kgo_group_release(group);
+}
 
 static void end_released(struct work_struct *work)
 {
@@ -365,7 +363,7 @@ static struct kgo_group *group_alloc(struct kgo_runtime *rt)
 	group->rt = rt;
 	refcount_set(&group->refs, 1);
 	spin_lock_init(&group->lock);
-	INIT_LIST_HEAD(&group->members);
+	kgo_members_init(group);
 	INIT_LIST_HEAD(&group->children);
 	INIT_LIST_HEAD(&group->owned);
 	INIT_LIST_HEAD(&group->empty_waiters);
@@ -455,6 +453,7 @@ void kgo_group_put(struct kgo_group *group)
 	while (group && refcount_dec_and_test(&group->refs)) {
 		struct kgo_group *parent = group->parent;
 
+		kgo_members_free(group);
 		kfree_rcu(group, rcu);
 		group = parent;
 	}

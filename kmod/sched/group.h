@@ -2,6 +2,7 @@
 #ifndef _KGO_SCHED_GROUP_H
 #define _KGO_SCHED_GROUP_H
 
+#include "sched/members.h"
 #include "sched/sched.h"
 
 enum kgo_group_stage {
@@ -21,6 +22,7 @@ struct kgo_group {
 	bool cancel_on_error;		/* I */
 	struct kgo_runtime *rt;		/* I: valid until the group has ended */
 	struct kgo_group *parent;	/* I: counted in its @refs */
+	struct kgo_member_list __percpu *members_by_cpu;	/* set once, by cmpxchg */
 
 	/*
 	 * Its own Gs, its children whose @live is not zero, and calls that need
@@ -38,12 +40,7 @@ struct kgo_group {
 	unsigned int room_used;		/* L: only with a limit */
 	bool released;			/* L: it ends when empty */
 	bool expired;			/* set by @deadline; read once that is stopped */
-	/*
-	 * L: the Gs that cancellation may have to wake. A G joins when it first
-	 * waits and stays until it returns, so most spawns and parks do not
-	 * take the lock.
-	 */
-	struct list_head members;
+	struct kgo_members members;
 	struct list_head children;	/* L */
 	struct list_head sibling;	/* the parent's L */
 	struct list_head owned;		/* L */
@@ -63,8 +60,6 @@ int kgo_group_take_room(struct kgo_group *group, ktime_t deadline);
 void kgo_group_give_room(struct kgo_group *group);
 void kgo_group_fail(struct kgo_group *group, int error);
 int kgo_group_wait_empty(struct kgo_group *group, unsigned int how, ktime_t deadline);
-void kgo_group_enlist(struct kgo_g *g);
-void kgo_group_delist(struct kgo_g *g);
 
 /* A full barrier, which pairs with kgo_group_destroy()'s between cancelling and waiting. */
 static __always_inline void kgo_group_hold(struct kgo_group *group)

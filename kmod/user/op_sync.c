@@ -117,12 +117,12 @@ static void group_put(void *group)
 	kgo_group_put(group);
 }
 
-static void group_release(void *group)
+static void group_close(void *group)
 {
-	kgo_group_release(group);
+	kgo_group_close(group);
 }
 
-const struct kgo_handle_type kgo_group_handle = { group_get, group_put, group_release };
+const struct kgo_handle_type kgo_group_handle = { group_get, group_put, group_close };
 
 static long make_group_in(struct kgo_request *req, struct kgo_group *parent)
 {

@@ -2,6 +2,8 @@
 /* Groups: nesting, cancellation, deadlines, limits and errors. */
 #include "common.h"
 
+#include "sched/group.h"
+
 /* Spawn the same kind of goroutine as the body is, or else an ordinary one. */
 static int spawn(struct kgo_group *group, kgo_fn_t fn, void *arg)
 {
@@ -302,4 +304,27 @@ KGO_TEST(cancelling_100000_waiters_is_linear_and_others_progress)
 	EXPECT_EQ(kgo_group_wait(group, kgo_test_deadline()), 0);
 	EXPECT_EQ(atomic_read(&crowd->cancelled), MANY_WAITERS);
 	EXPECT_GT(finish(other), 0);
+}
+
+/* A delayed goroutine joins its group's members on the CPU that spawns it. */
+static void spawn_for_later(void *group)
+{
+	struct kgo_spawn_opts opts = { .start_at = kgo_after(NEVER_NS) };
+
+	EXPECT_EQ(kgo_spawn_with(group, sleep_forever, NULL, &opts), 0);
+}
+
+KGO_TEST(cancellation_finds_members_that_joined_on_any_cpu)
+{
+	struct kgo_group *group = make_group(NULL, NULL);
+	int cpu;
+
+	SKIP_UNLESS_CPUS(2);
+	for (int round = 0; round < 64; round++)
+		for_each_online_cpu(cpu)
+			smp_call_function_single(cpu, spawn_for_later, group, true);
+	EXPECT_TRUE(READ_ONCE(group->members_by_cpu));
+	EXPECT_EQ(kgo_group_wait(group, soon()), -ETIMEDOUT);
+	kgo_group_cancel(group);
+	EXPECT_EQ(kgo_group_wait(group, kgo_test_deadline()), 0);
 }
