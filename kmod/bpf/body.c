@@ -9,14 +9,24 @@
 #include "bpf/bpf.h"
 #include "bpf/run.h"
 
-/* Each goroutine has a reference, so a parked one's program stays loaded, with its id. */
-static void release_body(struct kgo_body *common)
+/* A grace period after release_body() at the soonest, so nobody can still find the body. */
+static void free_body(struct percpu_ref *spawned)
 {
-	struct kgo_bpf_body *body = container_of(common, struct kgo_bpf_body, body);
+	struct kgo_bpf_body *body = container_of(spawned, struct kgo_bpf_body, spawned);
 
+	percpu_ref_exit(spawned);
 	kgo_bpf_links_free(body);
 	bpf_prog_put(body->prog);
-	kfree_rcu(body, rcu);
+	kfree(body);
+}
+
+/*
+ * Each goroutine has a reference, so a parked one's program stays loaded, with its id.
+ * Those that BPF spawns count per CPU, or all Ps would write one word.
+ */
+static void release_body(struct kgo_body *common)
+{
+	percpu_ref_kill(&container_of(common, struct kgo_bpf_body, body)->spawned);
 }
 
 /* libbpf makes each data section an array of one element. */
@@ -55,7 +65,8 @@ int kgo_bpf_register(struct kgo_user *user, const char *name, int fd, char why[K
 	}
 	ret = kgo_bpf_admit(prog, &verdict);
 	body = ret ? NULL : alloc_body(prog);
-	if (!body) {
+	if (!body || percpu_ref_init(&body->spawned, free_body, 0, GFP_KERNEL_ACCOUNT)) {
+		kfree(body);
 		bpf_prog_put(prog);
 		return ret ?: -ENOMEM;
 	}

@@ -40,6 +40,37 @@ static __always_inline int write_bytes(struct kgo_bpf_run *run, struct kgo_buf *
 	return kgo_bpf_may_park(run, kgo_buf_write(buf, bytes.data, bytes.len));
 }
 
+static noinline s64 wait_for_line(struct kgo_bpf_run *run, struct kgo_bpf_block *block)
+{
+	char *line;
+	/* Unlike a line's, the unread bytes can be searched again and again. */
+	long len = kgo_bpf_charge(run, kgo_buf_unread(&block->buf->buf)) ?:
+		   kgo_bpf_may_park(run, kgo_buf_read_line(&block->buf->buf, &line));
+
+	return len < 0 ? len : kgo_bpf_str(block - run->extras->blocks, block, line, len);
+}
+
+/* Consume @len bytes, or else show all that there are. */
+static __always_inline s64 unread_bytes(u64 slot, struct kgo_bpf_block *block, u64 len,
+					bool consume)
+{
+	struct kgo_buf *buf = &block->buf->buf;
+	const char *start = buf->in + buf->in_start;
+
+	if (consume)
+		buf->in_start += len;
+	return kgo_bpf_str(slot, block, start, consume ? len : kgo_buf_unread(buf));
+}
+
+static noinline s64 wait_for_bytes(struct kgo_bpf_run *run, struct kgo_bpf_block *block, u64 len,
+				   bool consume)
+{
+	char *data;
+	long ret = kgo_bpf_may_park(run, kgo_buf_peek(&block->buf->buf, len, &data));
+
+	return ret < 0 ? ret : unread_bytes(block - run->extras->blocks, block, len, consume);
+}
+
 int kgo_bpf_buf_end(struct kgo_bpf_block *block)
 {
 	struct kgo_buf *buf = &block->buf->buf;
@@ -104,36 +135,22 @@ __bpf_kfunc s64 kgo_bpf_buf_read_line(u64 id)
 
 	if (!block)
 		return no_buf(run);
-	len = kgo_bpf_charge(run, 0) ?: kgo_buf_try_read_line(&block->buf->buf, 0, &line);
-	if (len == -EAGAIN) {
-		/* Unlike a line's, these bytes can be searched again and again. */
-		run->work += kgo_buf_unread(&block->buf->buf);
-		len = kgo_bpf_may_park(run, kgo_buf_read_line(&block->buf->buf, &line));
-	}
-	return len < 0 ? len : kgo_bpf_str(run, block, line, len);
+	if (kgo_bpf_needs_rest(run))
+		return wait_for_line(run, block);
+	len = kgo_buf_try_read_line(&block->buf->buf, 0, &line);
+	return len < 0 ? wait_for_line(run, block) : kgo_bpf_str(id - 1, block, line, len);
 }
 
 __bpf_kfunc s64 kgo_bpf_buf_peek(u64 id, u64 len, u32 consume)
 {
 	struct kgo_bpf_run *run = kgo_bpf_self();
 	struct kgo_bpf_block *block = find_block(run, id);
-	struct kgo_buf *buf;
-	char *data;
-	long ret;
 
 	if (!block)
 		return no_buf(run);
-	buf = &block->buf->buf;
-	if (kgo_buf_unread(buf) < len) {
-		ret = kgo_bpf_may_park(run, kgo_buf_peek(buf, len, &data));
-		if (ret < 0)
-			return ret;
-	}
-
-	ret = kgo_bpf_str(run, block, buf->in + buf->in_start, consume ? len : kgo_buf_unread(buf));
-	if (consume)
-		buf->in_start += len;
-	return ret;
+	if (kgo_buf_unread(&block->buf->buf) < len)
+		return wait_for_bytes(run, block, len, consume);
+	return unread_bytes(id - 1, block, len, consume);
 }
 
 __bpf_kfunc int kgo_bpf_buf_skip(u64 id, u64 len)

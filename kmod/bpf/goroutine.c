@@ -42,11 +42,17 @@ static noinline int yield_slow(struct kgo_bpf_run *run)
 	return run ? kgo_bpf_may_park(run, kgo_yield()) : -EPERM;
 }
 
-static long run_op(struct kgo_request *req)
+static __always_inline long run_op(struct kgo_bpf_run *run, struct kgo_request *req)
 {
 	const struct kgo_op *op = kgo_op_of(req->sqe);
 
-	return op->type ? kgo_op_run_on_handle(req, op->type, op->run) : op->run(req);
+	if (op->type) {
+		req->handle = kgo_bpf_handle(run, req->sqe->handle, op->type);
+		if (IS_ERR(req->handle))
+			return PTR_ERR(req->handle);
+		req->object = req->handle->object;
+	}
+	return kgo_bpf_may_park(run, op->run(req));
 }
 
 __bpf_kfunc_start_defs();
@@ -174,7 +180,7 @@ __bpf_kfunc long kgo_bpf_op(struct kgo_sqe *sqe, s64 deadline, s64 *value)
 		return -EOPNOTSUPP;
 
 	req.user = run->body->user;
-	ret = kgo_bpf_may_park(run, run_op(&req));
+	ret = run_op(run, &req);
 	*value = req.value;
 	return ret;
 }

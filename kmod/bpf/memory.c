@@ -104,7 +104,7 @@ __bpf_kfunc s64 kgo_bpf_str_of(u64 data__ign, u64 len)
 		u64 start = data__ign - (unsigned long)block->data;
 
 		if (start < block->size && len <= block->size - start)
-			return kgo_bpf_str(run, block, block->data + start, len);
+			return kgo_bpf_str(i, block, block->data + start, len);
 	}
 	return len ? -EFAULT : 0;
 }

@@ -18,12 +18,16 @@ void kgo_bpf_block_free(struct kgo_bpf_block *block);
 int kgo_bpf_rest(struct kgo_bpf_run *run);
 struct kgo_bpf_bytes kgo_bpf_global_text(struct kgo_bpf_run *run, u64 address, u64 len);
 
-/* The string for bytes that the caller knows to be in @block. */
-static inline s64 kgo_bpf_str(const struct kgo_bpf_run *run, const struct kgo_bpf_block *block,
-			      const char *data, u64 len)
+/* The string for bytes that the caller knows to be in @block, which is in @slot. */
+static inline s64 kgo_bpf_str(u64 slot, const struct kgo_bpf_block *block, const char *data,
+			      u64 len)
 {
-	return (u64)(block - run->extras->blocks) << KGO_STR_BLOCK_SHIFT |
-	       (u64)(data - block->data) << KGO_STR_START_SHIFT | len;
+	return slot << KGO_STR_BLOCK_SHIFT | (u64)(data - block->data) << KGO_STR_START_SHIFT | len;
+}
+
+static __always_inline bool kgo_bpf_needs_rest(const struct kgo_bpf_run *run)
+{
+	return unlikely(run->work >= SZ_256K);
 }
 
 /*
@@ -33,7 +37,7 @@ static inline s64 kgo_bpf_str(const struct kgo_bpf_run *run, const struct kgo_bp
 static __always_inline int kgo_bpf_charge(struct kgo_bpf_run *run, long bytes)
 {
 	run->work += bytes;
-	return likely(run->work < SZ_256K) ? 0 : kgo_bpf_rest(run);
+	return kgo_bpf_needs_rest(run) ? kgo_bpf_rest(run) : 0;
 }
 
 static __always_inline struct kgo_bpf_bytes kgo_bpf_charged(struct kgo_bpf_run *run,

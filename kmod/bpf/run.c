@@ -66,31 +66,28 @@ void kgo_bpf_tidy(struct kgo_bpf_run *run)
 }
 
 /* A program names everything by handle, so a server's connection gets one while it runs. */
-long kgo_bpf_call(struct kgo_body *body, struct kgo_args *args)
+long kgo_bpf_call(struct kgo_body *common, struct kgo_args *args)
 {
-	struct kgo_bpf_run run = {
-		.args = {
-			.arg = args->arg,
-			.arg2 = (unsigned long)args->addr,
-			.handle = args->handle,
-			.deadline = args->deadline,
-		},
-		.body = container_of(body, struct kgo_bpf_body, body),
-		.user_data = args->user_data,
+	struct kgo_bpf_body *body = container_of(common, struct kgo_bpf_body, body);
+	struct kgo_bpf_args context = {
+		.arg = args->arg,
+		.arg2 = (unsigned long)args->addr,
+		.handle = args->handle,
+		.deadline = args->deadline,
 	};
 	struct kgo_handle *conn = NULL;
 	long result;
 
 	if (args->conn) {
-		conn = kgo_handle_reserve(&run.body->user->handles);
+		conn = kgo_handle_reserve(&body->user->handles);
 		if (IS_ERR(conn))
 			return PTR_ERR(conn);
-		run.args.conn = kgo_handle_install(kgo_handle_hold(conn), &kgo_file_handle,
-						   args->conn);
+		context.conn = kgo_handle_install(kgo_handle_hold(conn), &kgo_file_handle,
+						  args->conn);
 	}
-	result = kgo_bpf_execute(kgo_current_g(), &run);
+	result = kgo_bpf_execute(kgo_current_g(), body, args->user_data, &context);
 	if (conn)
 		close_and_put(conn);
-	args->value = run.args.value;
+	args->value = context.value;
 	return result;
 }

@@ -12,6 +12,7 @@
 #include <linux/bpf.h>
 #include <linux/btf.h>
 #include <linux/kgo_bpf.h>
+#include <linux/percpu-refcount.h>
 #include <linux/rcupdate_trace.h>
 #include <linux/uio.h>
 
@@ -19,13 +20,13 @@
 
 #define KGO_BPF_CACHED 4	/* handles that a goroutine keeps at hand; a power of two */
 
-/* An admitted program, registered in one runtime. Constant, but for @links. */
+/* An admitted program, registered in one runtime. Constant, but for @links and @spawned. */
 struct kgo_bpf_body {
 	struct kgo_body body;
 	struct bpf_prog *prog;
 	struct kgo_user *user;		/* outlasts every goroutine that runs this */
 	struct llist_head links;	/* only grows; see spawn.c */
-	struct rcu_head rcu;
+	struct percpu_ref spawned;	/* goroutines that BPF spawned, and one for @body */
 	bool guarded;			/* see kgo_bpf_enter() */
 	unsigned int nr_globals;
 	struct kvec globals[];		/* its literals and global variables */
@@ -57,9 +58,8 @@ struct kgo_bpf_extras {
 	struct kgo_handle *held[KGO_BPF_HELD_MAX];
 };
 
-/* On the goroutine's stack, and for it alone. The program can write only @args. */
+/* On the goroutine's stack, and for it alone. */
 struct kgo_bpf_run {
-	struct kgo_bpf_args args;
 	struct kgo_bpf_body *body;
 	u64 user_data;
 	struct kgo_bpf_extras *extras;
@@ -119,23 +119,32 @@ struct kgo_bpf_extras *kgo_bpf_extras(struct kgo_bpf_run *run);
 struct kgo_handle *kgo_bpf_handle_slow(struct kgo_bpf_run *run, u64 id,
 				       const struct kgo_handle_type *type);
 
-/* Run the program. @run is zeroed, but for its arguments, body and user data. */
-static __always_inline long kgo_bpf_execute(struct kgo_g *g, struct kgo_bpf_run *run)
+static __always_inline long kgo_bpf_execute(struct kgo_g *g, struct kgo_bpf_body *body,
+					    u64 user_data, struct kgo_bpf_args *args)
 {
-	const struct bpf_prog *prog = run->body->prog;
+	const struct bpf_prog *prog = body->prog;
+	struct kgo_bpf_run run __uninitialized;
 
-	g->bpf = run;
-	run->guarded = run->body->guarded;
+	/* One by one, since a compiler clears this much with a slow string instruction. */
+	run.body = body;
+	run.user_data = user_data;
+	run.extras = NULL;
+	memset(run.cached, 0, sizeof(run.cached));
+	run.work = 0;
+	run.guarded = body->guarded;
+	run.untidy = false;
+	run.lost_case = false;
+	g->bpf = &run;
 	/* Not bpf_prog_run(), whose statistics are per CPU, and would count time parked. */
-	if (run->guarded)
+	if (run.guarded)
 		kgo_bpf_enter();
-	prog->bpf_func(&run->args, prog->insnsi);
-	if (run->guarded)
+	prog->bpf_func(args, prog->insnsi);
+	if (run.guarded)
 		kgo_bpf_leave();
 	g->bpf = NULL;
-	if (run->untidy)
-		kgo_bpf_tidy(run);
-	return run->args.result;
+	if (run.untidy)
+		kgo_bpf_tidy(&run);
+	return args->result;
 }
 
 static __always_inline struct kgo_handle *kgo_bpf_cached(struct kgo_bpf_run *run, u64 id,

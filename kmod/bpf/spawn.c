@@ -16,38 +16,49 @@ struct link {
 	struct kgo_func *func;
 };
 
-/* A new goroutine's argument. */
+/* A new goroutine's argument. It becomes the program's in place, which keeps the stack short. */
 struct start {
-	struct kgo_func *func;
-	u64 user_data;
 	u64 arg;
 	u64 arg2;
 	s64 handle;
+	struct kgo_func *func;
+	u64 user_data;
 };
 
 static_assert(sizeof(struct start) == KGO_COMPACT_ARG);
+static_assert(offsetof(struct start, func) == offsetof(struct kgo_bpf_args, conn));
+static_assert(sizeof(struct kgo_bpf_args) <= KGO_ARG_MAX);
+
+/* A name that the process has registered stays one of its own, so every later body is BPF. */
+static __always_inline struct kgo_bpf_body *get_body(const struct kgo_func *func)
+{
+	struct kgo_bpf_body *body;
+
+	rcu_read_lock();
+	do
+		body = container_of(rcu_dereference(func->body), struct kgo_bpf_body, body);
+	while (!percpu_ref_tryget_live_rcu(&body->spawned));
+	rcu_read_unlock();
+	return body;
+}
 
 static long run_spawned(void *arg)
 {
 	const struct start *start = arg;
-	struct kgo_body *body = kgo_func_get_body(start->func);
-	struct kgo_bpf_run run = {
-		.args = {
-			.arg = start->arg,
-			.arg2 = start->arg2,
-			.handle = start->handle,
-			.deadline = KGO_FOREVER,
-		},
-		.body = container_of(body, struct kgo_bpf_body, body),
-		.user_data = start->user_data,
-	};
-	long result = kgo_bpf_execute(container_of(arg, struct kgo_g, local), &run);
+	struct kgo_bpf_body *body = get_body(start->func);
+	u64 user_data = start->user_data;
+	struct kgo_bpf_args *args = arg;
+	long result;
 
-	kgo_body_put(&run.body->body);
+	args->conn = 0;
+	args->deadline = KGO_FOREVER;
+	args->value = 0;
+	args->result = 0;
+	result = kgo_bpf_execute(container_of(arg, struct kgo_g, local), body, user_data, args);
+	percpu_ref_put(&body->spawned);
 	return result;
 }
 
-/* A name that the process has registered stays one of its own, so every later body is BPF. */
 static noinline struct kgo_func *add_link(struct kgo_bpf_run *run, const char *name)
 {
 	int err = kgo_bpf_charge(run, KGO_FUNCS_MAX);

@@ -8,6 +8,7 @@
 #include <linux/overflow.h>
 
 #include "bpf/memory.h"
+#include "io/buf.h"
 
 #define SET_MAX 64	/* bytes that describe a set */
 
@@ -16,7 +17,8 @@ struct byte_range {
 };
 
 /* Whether @byte is in the set, and then in which @range. */
-static bool find_range(struct byte_range *range, u8 byte, const u8 *set, const u8 *end)
+static __always_inline bool find_range(struct byte_range *range, u8 byte, const u8 *set,
+				       const u8 *end)
 {
 	while (set < end) {
 		u8 first = *set++, last = first;
@@ -31,6 +33,22 @@ static bool find_range(struct byte_range *range, u8 byte, const u8 *set, const u
 		}
 	}
 	return false;
+}
+
+static __always_inline long span(const u8 *start, long len, long step, struct kgo_bpf_bytes set)
+{
+	const u8 *next = start, *end = start + len * step;
+	struct byte_range range;
+
+	while (next != end && find_range(&range, *next, set.data, set.data + set.len)) {
+		u8 first = range.first, width = range.last - range.first;
+
+		/* A byte is mostly in the same range as the one before it. */
+		do
+			next += step;
+		while (next != end && (u8)(*next - first) <= width);
+	}
+	return (next - start) * step;
 }
 
 /* Unlike tolower(), which takes bytes for Latin-1. */
@@ -57,7 +75,7 @@ __bpf_kfunc long kgo_bpf_index_byte(u64 text__ign, u64 len, u8 byte)
 
 	if (text.len < 0)
 		return text.len;
-	found = memchr(text.data, byte, text.len);
+	found = kgo_find_byte(text.data, byte, text.len);
 	return found ? found - text.data : -ENOENT;
 }
 
@@ -66,21 +84,14 @@ __bpf_kfunc long kgo_bpf_span(u64 text__ign, u64 len, u64 set__ign, u64 set_len,
 	struct kgo_bpf_run *run = kgo_bpf_self();
 	struct kgo_bpf_bytes text = kgo_bpf_text(run, text__ign, len);
 	struct kgo_bpf_bytes set = kgo_bpf_text(run, set__ign, set_len);
-	long span, step = backwards ? -1 : 1;
-	struct byte_range range = { 1, 0 };
-	const u8 *next;
 
 	if (text.len < 0 || set.len < 0)
 		return min(text.len, set.len);
 	if (set.len > SET_MAX)
 		return -E2BIG;
-	next = backwards ? text.data + text.len - 1 : text.data;
-	/* A byte is mostly in the same range as the one before it. */
-	for (span = 0; span < text.len; span++, next += step)
-		if ((*next < range.first || *next > range.last) &&
-		    !find_range(&range, *next, set.data, set.data + set.len))
-			break;
-	return span;
+	if (backwards)
+		return span(text.data + text.len - 1, text.len, -1, set);
+	return span(text.data, text.len, 1, set);
 }
 
 __bpf_kfunc long kgo_bpf_equal(u64 a__ign, u64 a_len, u64 b__ign, u64 b_len, u32 fold)

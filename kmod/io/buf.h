@@ -6,6 +6,28 @@
 #include <kgo/buf.h>
 
 #include <linux/string.h>
+#include <asm/word-at-a-time.h>
+
+/* memchr(), which in the kernel takes one byte at a time. */
+static __always_inline char *kgo_find_byte(const char *data, u8 byte, size_t len)
+{
+	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
+	const char *end = data + len;
+	unsigned long word, bits;
+
+	for (; end - data >= sizeof(word); data += sizeof(word)) {
+		__builtin_memcpy(&word, data, sizeof(word));
+		word ^= REPEAT_BYTE(byte);
+		if (has_zero(word, &bits, &constants)) {
+			bits = prep_zero_mask(word, bits, &constants);
+			return (char *)data + find_zero(create_zero_mask(bits));
+		}
+	}
+	for (; data < end; data++)
+		if ((u8)*data == byte)
+			return (char *)data;
+	return NULL;
+}
 
 static inline size_t kgo_buf_unread(const struct kgo_buf *buf)
 {
@@ -17,7 +39,7 @@ static __always_inline ssize_t kgo_buf_try_read_line(struct kgo_buf *buf, size_t
 						     char **line)
 {
 	char *start = buf->in + buf->in_start;
-	char *end = memchr(start + searched, '\n', kgo_buf_unread(buf) - searched);
+	char *end = kgo_find_byte(start + searched, '\n', kgo_buf_unread(buf) - searched);
 
 	if (!end)
 		return -EAGAIN;

@@ -8,10 +8,8 @@
  *
  * A goroutine whose home is held is chained to it, and is queued again on release.
  */
-#include <linux/slab.h>
-
 #include "sched/idle.h"
-#include "sched/owner.h"
+#include "sched/spawn.h"
 #include "sched/stack.h"
 
 void kgo_homes_init(struct kgo_homes *homes)
@@ -61,16 +59,8 @@ static bool save_resident(struct kgo_m *m, struct kgo_home *home)
 
 	if (m->p)
 		m->p->counters.stack_copies++;
-	if (size > g->saved_size) {
-		size_t room = kmalloc_size_roundup(size);
-		void *saved = kmalloc(room, kgo_stack_gfp(m->rt));
-
-		if (!saved)
-			return false;
-		kfree(g->saved);
-		g->saved = saved;
-		g->saved_size = room;
-	}
+	if (size > g->saved_size && !kgo_g_grow_saved(g, size))
+		return false;
 	WRITE_ONCE(g->copying, true);
 	kgo_stack_unpoison(home->stack);
 	memcpy(g->saved, home_sp(g), size);

@@ -4,9 +4,14 @@
 #include <linux/slab.h>
 
 #include "sched/census.h"
+#include "sched/owner.h"
 #include "sched/spawn.h"
 
+/* Most saved frames fall between two of kmalloc()'s sizes, 256 and 512. */
+#define FRAMES_SIZE 384
+
 static struct kmem_cache *g_cache __ro_after_init;
+static struct kmem_cache *frames_cache __ro_after_init;
 
 int __init kgo_gs_init(void)
 {
@@ -16,12 +21,38 @@ int __init kgo_gs_init(void)
 					     offsetof(struct kgo_g, small_scratch),
 					     offsetofend(struct kgo_g, local) -
 					     offsetof(struct kgo_g, small_scratch), NULL);
-	return g_cache ? 0 : -ENOMEM;
+	frames_cache = kmem_cache_create("kgo_frames", FRAMES_SIZE, 0, 0, NULL);
+	if (g_cache && frames_cache)
+		return 0;
+	kgo_gs_exit();
+	return -ENOMEM;
 }
 
 void kgo_gs_exit(void)
 {
+	kmem_cache_destroy(frames_cache);
 	kmem_cache_destroy(g_cache);
+}
+
+/* Replace @g->saved with room for @size bytes. May sleep. */
+bool kgo_g_grow_saved(struct kgo_g *g, size_t size)
+{
+	size_t room = kmalloc_size_roundup(size);
+	gfp_t gfp = kgo_stack_gfp(g->rt);
+	void *saved;
+
+	if (size <= FRAMES_SIZE && room > FRAMES_SIZE) {
+		room = FRAMES_SIZE;
+		saved = kmem_cache_alloc(frames_cache, gfp);
+	} else {
+		saved = kmalloc(room, gfp);
+	}
+	if (!saved)
+		return false;
+	kfree(g->saved);
+	g->saved = saved;
+	g->saved_size = room;
+	return true;
 }
 
 /* A spawn is legal in any context, and without CONFIG_PREEMPT_COUNT none looks preemptible. */

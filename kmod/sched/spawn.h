@@ -22,6 +22,7 @@ int kgo_gs_init(void);
 void kgo_gs_exit(void);
 
 struct kgo_g *kgo_g_alloc(struct kgo_runtime *rt, bool may_sleep);
+bool kgo_g_grow_saved(struct kgo_g *g, size_t size);
 
 /* False if @g was cancelled while it waited for its start time. */
 static __always_inline bool kgo_g_may_start(struct kgo_g *g)

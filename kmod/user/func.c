@@ -143,6 +143,19 @@ bool kgo_func_is(struct kgo_funcs *funcs, u32 id, const struct kgo_body *body)
 	return func && rcu_access_pointer(func->body) == body;
 }
 
+/* The code that @func stands for now, with a reference. */
+static struct kgo_body *get_body(struct kgo_func *func)
+{
+	struct kgo_body *body;
+
+	rcu_read_lock();
+	do {
+		body = rcu_dereference(func->body);
+	} while (!refcount_inc_not_zero(&body->refs));
+	rcu_read_unlock();
+	return body;
+}
+
 long kgo_func_call(struct kgo_funcs *funcs, u32 id, struct kgo_args *args)
 {
 	struct kgo_func *func = xa_load(&funcs->table, id);
@@ -153,7 +166,7 @@ long kgo_func_call(struct kgo_funcs *funcs, u32 id, struct kgo_args *args)
 	if (!func || (kgo_current_g()->compact && !func->compact))
 		return -ENOENT;
 
-	body = kgo_func_get_body(func);
+	body = get_body(func);
 	result = body->call(body, args);
 	kgo_body_put(body);
 	return result;

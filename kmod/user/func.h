@@ -41,19 +41,6 @@ static inline void kgo_body_put(struct kgo_body *body)
 		body->release(body);
 }
 
-/* The code that @func stands for now, with a reference. */
-static inline struct kgo_body *kgo_func_get_body(struct kgo_func *func)
-{
-	struct kgo_body *body;
-
-	rcu_read_lock();
-	do {
-		body = rcu_dereference(func->body);
-	} while (!refcount_inc_not_zero(&body->refs));
-	rcu_read_unlock();
-	return body;
-}
-
 void kgo_funcs_init(struct kgo_funcs *funcs);
 void kgo_funcs_destroy(struct kgo_funcs *funcs);
 

@@ -2,6 +2,8 @@
 /* The buffered reader and writer. */
 #include "common.h"
 
+#include "io/buf.h"
+
 #define ROOM 16
 
 /* A small buffer on one end of a connection. */
@@ -158,4 +160,22 @@ KGO_TEST_EACH(destroy_flushes)
 	kgo_buf_write(buf, "hello", 5);
 	EXPECT_EQ(kgo_buf_destroy(buf), 0);
 	EXPECT_TRUE(io_hear(pair.b, "hello"));
+}
+
+/* The others differ from the byte in one bit, which a search by words could get wrong. */
+KGO_TEST(a_byte_is_found_at_every_offset_and_not_past_the_end)
+{
+	static const u8 bytes[] = { 0, '\n', 0x80, 0xff };
+	char text[20];
+
+	for (int i = 0; i < 8 * ARRAY_SIZE(bytes); i++) {
+		u8 byte = bytes[i / 8];
+
+		for (int at = 0; at < sizeof(text); at++) {
+			memset(text, byte ^ BIT(i % 8), at);
+			memset(text + at, byte, sizeof(text) - at);
+			EXPECT_EQ(kgo_find_byte(text, byte, sizeof(text)), text + at);
+			EXPECT_EQ(kgo_find_byte(text, byte, at), NULL);
+		}
+	}
 }
