@@ -100,6 +100,7 @@ static struct kgo_g *steal_from(struct kgo_p *p, struct kgo_p *victim, bool last
 	u64 *stolen = &p->counters.stolen;
 	struct kgo_g *g;
 
+	p->counters.steal_tries++;
 	g = kgo_runq_steal(p, victim) ?: kgo_take_inbox(p, &victim->due, stolen) ?:
 	    kgo_take_inbox(p, &victim->inbox, stolen);
 	if (!g && last_round) {

@@ -39,6 +39,7 @@ struct kgo_runtime_opts {
  * struct kgo_p_counters - what one P has done
  * @runs: times that it started or resumed a goroutine
  * @spawns: goroutines spawned by its goroutines
+ * @steal_tries: looks that it took at another P, for goroutines to steal
  * @steals: times that it took work from another P
  * @stolen: goroutines that those steals took
  * @global_gets: goroutines that it took from the global queue
@@ -50,6 +51,7 @@ struct kgo_runtime_opts {
 struct kgo_p_counters {
 	u64 runs;
 	u64 spawns;
+	u64 steal_tries;
 	u64 steals;
 	u64 stolen;
 	u64 global_gets;

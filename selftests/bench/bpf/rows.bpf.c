@@ -83,7 +83,7 @@ static __u64 share_of(__u64 count)
 	kgo_for(i, size / 10)						\
 		for (int j = 0; j < 10; j++)				\
 			__err |= kgo_spawn(tasks, fn, __VA_ARGS__);	\
-	for (int j = 0; j < size % 10; j++)				\
+	kgo_for(i, size % 10)						\
 		__err |= kgo_spawn(tasks, fn, __VA_ARGS__);		\
 	__err ? -EAGAIN : 0;						\
 })

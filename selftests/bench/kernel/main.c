@@ -4,14 +4,14 @@
  * them, and kgo_bench/run takes a request and gives the reply on the same open
  * file. Documentation/performance.rst defines both, and the workloads.
  */
+#include "runtime.h"
+
 #include <linux/cpumask.h>
 #include <linux/debugfs.h>
 #include <linux/ktime.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/seq_file.h>
-
-#include "bench.h"
 
 /* A row cannot be interrupted, so bound what it may be asked. */
 #define BENCH_MAX_COUNT	100000000L
@@ -127,6 +127,8 @@ static int __init bench_init(void)
 	debugfs_create_file("rows", 0400, bench_dir, NULL, &rows_fops);
 	debugfs_create_file("run", 0600, bench_dir, NULL, &run_fops);
 	debugfs_create_file("echo", 0200, bench_dir, NULL, &bench_echo_fops);
+	debugfs_create_u64("steal_tries", 0400, bench_dir, &bench_last_stats.total.steal_tries);
+	debugfs_create_u64("wakeups", 0400, bench_dir, &bench_last_stats.wakeups);
 	return 0;
 }
 module_init(bench_init);

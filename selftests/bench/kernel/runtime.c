@@ -6,6 +6,7 @@
 struct kgo_runtime *bench_rt;
 struct kgo_group *bench_tasks;
 bool bench_compact;
+struct kgo_runtime_stats bench_last_stats;
 
 int bench_kgo_setup(struct bench *b)
 {
@@ -24,6 +25,7 @@ int bench_compact_setup(struct bench *b)
 
 void bench_kgo_teardown(void)
 {
+	kgo_runtime_stats(bench_rt, &bench_last_stats);
 	kgo_runtime_destroy(bench_rt);
 }
 

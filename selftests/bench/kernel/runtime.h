@@ -13,6 +13,8 @@ extern struct kgo_runtime *bench_rt;
 /* For a row's tasks. Whatever is left in it is cancelled when the row returns. */
 extern struct kgo_group *bench_tasks;
 extern bool bench_compact;
+/* Of the runtime that was torn down last. */
+extern struct kgo_runtime_stats bench_last_stats;
 
 /* A group's setup, for impl kgo-c or kgo-compact, and its teardown. */
 int bench_kgo_setup(struct bench *b);
