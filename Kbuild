@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 
-kgo-includes := $(addprefix -I,$(wildcard $(addprefix $(src)/,kmod/include uapi kmod)))
-subdir-ccflags-y += $(kgo-includes)
-subdir-asflags-y += $(kgo-includes)
+include $(src)/kmod/Kbuild.features
+
+kgo-flags := $(addprefix -I$(src)/,kmod/include uapi kmod) $(addprefix -DKGO_HAVE_,$(KGO_FEATURES))
+subdir-ccflags-y += $(kgo-flags)
+subdir-asflags-y += $(kgo-flags)
 
 kgo-dirs := kmod kmod/samples selftests/modules selftests/bench selftests/stress
 obj-m += $(patsubst $(src)/%Kbuild,%,$(wildcard $(kgo-dirs:%=$(src)/%/Kbuild)))

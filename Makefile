@@ -71,7 +71,7 @@ include selftests/stress/Makefile
 # Directories are listed to notice files that come and go.
 module-dirs := $(wildcard kmod uapi selftests/modules selftests/bench/kernel selftests/stress/kernel)
 module-sources := Kbuild $(wildcard selftests/*.h selftests/*/*.h selftests/*/Kbuild) \
-	$(shell find $(module-dirs) -type d -o -name '*.[chS]' -o -name Kbuild)
+	$(shell find $(module-dirs) -type d -o -name '*.[chS]' -o -name 'Kbuild*')
 
 modules: $(out)/kgo.ko
 	@:

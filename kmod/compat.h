@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Differences between kernel versions. Each names the release in which it ends. */
+/*
+ * Differences between kernels. Kbuild.features defines the KGO_HAVE_ macros, and each
+ * difference names the mainline release in which it ends.
+ */
 #ifndef _KGO_COMPAT_H
 #define _KGO_COMPAT_H
 
-#include <linux/version.h>
-
 #ifdef __ASSEMBLY__
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+#ifndef KGO_HAVE_END_OF_STACK_HINT	/* until 6.4 */
 #define UNWIND_HINT_END_OF_STACK UNWIND_HINT_EMPTY
 #endif
 
@@ -22,14 +23,14 @@
 #include <linux/uio.h>
 #include <linux/workqueue.h>
 #include <net/sock.h>
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 9, 0)
+#ifdef KGO_HAVE_RPS_H		/* from 6.9 */
 #include <net/rps.h>
 #endif
 
 /* Before 6.2, modules cannot reach the variable. */
 static __always_inline void kgo_set_top_of_stack(unsigned long top)
 {
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
+#ifdef KGO_HAVE_PCPU_HOT
 	raw_cpu_write(pcpu_hot.top_of_stack, top);
 #endif
 }
@@ -38,7 +39,7 @@ static __always_inline void kgo_set_top_of_stack(unsigned long top)
 #define __no_stack_protector __attribute__((__no_stack_protector__))
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#ifndef KGO_HAVE_TASK_IS_RUNNABLE	/* until 6.12 */
 static inline bool task_is_runnable(struct task_struct *task)
 {
 	return READ_ONCE(task->on_rq);
@@ -50,7 +51,7 @@ typedef unsigned long (*kgo_shrink_fn_t)(struct shrinker *shrinker, struct shrin
 /* Until 6.7, the caller allocates a shrinker. */
 static inline struct shrinker *kgo_shrinker_create(kgo_shrink_fn_t count, kgo_shrink_fn_t scan)
 {
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+#ifdef KGO_HAVE_SHRINKER_ALLOC
 	struct shrinker *shrinker = shrinker_alloc(0, "kgo");
 #else
 	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), GFP_KERNEL);
@@ -62,7 +63,7 @@ static inline struct shrinker *kgo_shrinker_create(kgo_shrink_fn_t count, kgo_sh
 	shrinker->scan_objects = scan;
 	/* Nothing in a pool takes I/O to make again. */
 	shrinker->seeks = 0;
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+#ifdef KGO_HAVE_SHRINKER_ALLOC
 	shrinker_register(shrinker);
 #else
 	if (register_shrinker(shrinker, "kgo")) {
@@ -75,7 +76,7 @@ static inline struct shrinker *kgo_shrinker_create(kgo_shrink_fn_t count, kgo_sh
 
 static inline void kgo_shrinker_destroy(struct shrinker *shrinker)
 {
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+#ifdef KGO_HAVE_SHRINKER_ALLOC
 	shrinker_free(shrinker);
 #else
 	unregister_shrinker(shrinker);
@@ -93,10 +94,13 @@ static inline void kgo_fput_work_fn(struct work_struct *work)
 	__fput_sync(container_of(work, struct kgo_fput_work, work)->filp);
 }
 
-/* Until 6.6, only a kthread may release a file on the spot. */
+/*
+ * Until 6.6, only a kthread may release a file on the spot. No header shows that
+ * change, so go by the next one to close(), in 6.8.
+ */
 static inline void kgo_fput_now(struct file *filp)
 {
-	if (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0) || current->flags & PF_KTHREAD) {
+	if (__is_defined(KGO_HAVE_FILE_CLOSE_FD) || current->flags & PF_KTHREAD) {
 		__fput_sync(filp);
 	} else if (file_count(filp) > 1 || current->flags & PF_EXITING) {
 		/* A worker would let a socket linger, which an exit must not wait for. */
@@ -111,12 +115,14 @@ static inline void kgo_fput_now(struct file *filp)
 	}
 }
 
-#define KGO_PIPE_HEEDS_NOWAIT		(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0))
-#define KGO_TIMERFD_HEEDS_NOWAIT	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 10, 0))
-#define KGO_DIRECT_IO_TAKES_KVEC	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 5, 0))
+/* Until 6.5, direct I/O takes references to pages, which kernel memory may not allow. */
+#define KGO_DIRECT_IO_TAKES_KVEC __is_defined(KGO_HAVE_BIO_PAGE_PINNED)
 
-/* Until 6.2, a bio from the per-CPU cache must not be freed in an interrupt. */
-#define KGO_IOCB_ALLOC_CACHE (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) ? IOCB_ALLOC_CACHE : 0)
+/*
+ * Until 6.2, a bio from the per-CPU cache must not be freed in an interrupt. No header
+ * shows that change, so go by a later one.
+ */
+#define KGO_IOCB_ALLOC_CACHE (__is_defined(KGO_HAVE_BIO_PAGE_PINNED) ? IOCB_ALLOC_CACHE : 0)
 
 #ifndef MSG_SPLICE_PAGES	/* until 6.5, a send copies */
 #define MSG_SPLICE_PAGES 0
@@ -139,7 +145,7 @@ static inline void __user *kgo_iter_user_addr(const struct iov_iter *iter, size_
 		return NULL;
 	if (iter_is_ubuf(iter))
 		return iter->ubuf + iter->iov_offset;
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0)
+#ifdef KGO_HAVE_ITER_IOV	/* from 6.4 */
 	vec = iter_iov(iter);
 #else
 	vec = iter->iov;
@@ -154,7 +160,7 @@ static inline ssize_t kgo_vfs_read(struct kiocb *iocb, struct iov_iter *iter)
 	void __user *count;
 	ssize_t ret;
 
-	if (KGO_TIMERFD_HEEDS_NOWAIT || filp->f_op->read_iter)
+	if (filp->f_op->read_iter)
 		return vfs_iocb_iter_read(filp, iocb, iter);
 	count = kgo_iter_user_addr(iter, sizeof(u64));
 	if (!count)
@@ -166,10 +172,10 @@ static inline ssize_t kgo_vfs_read(struct kiocb *iocb, struct iov_iter *iter)
 	return ret;
 }
 
-/* Until 6.8, the caller keeps the file system from freezing. */
+/* Until 6.8 and its backing files, the caller keeps the file system from freezing. */
 static inline ssize_t kgo_vfs_write(struct kiocb *iocb, struct iov_iter *iter)
 {
-	const bool by_caller = LINUX_VERSION_CODE < KERNEL_VERSION(6, 8, 0);
+	const bool by_caller = !__is_defined(KGO_HAVE_BACKING_FILE);
 	ssize_t ret;
 
 	if (by_caller)
@@ -182,7 +188,7 @@ static inline ssize_t kgo_vfs_write(struct kiocb *iocb, struct iov_iter *iter)
 
 static inline void kgo_eventfd_signal(struct eventfd_ctx *ctx)
 {
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 8, 0)
+#ifdef KGO_HAVE_EVENTFD_SIGNAL_ONE	/* from 6.8 */
 	eventfd_signal(ctx);
 #else
 	eventfd_signal(ctx, 1);
@@ -191,7 +197,7 @@ static inline void kgo_eventfd_signal(struct eventfd_ctx *ctx)
 
 static inline int kgo_sock_accept(struct socket *listener, struct socket *sock, bool kern)
 {
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 10, 0)
+#ifdef KGO_HAVE_PROTO_ACCEPT_ARG	/* from 6.10 */
 	struct proto_accept_arg arg = { .flags = O_NONBLOCK, .kern = kern };
 
 	return sock->ops->accept(listener, sock, &arg);
@@ -204,7 +210,7 @@ static inline int kgo_sock_accept(struct socket *listener, struct socket *sock, 
 static inline int kgo_sock_setsockopt(struct socket *sock, int level, int name, void *value,
 				      int len)
 {
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+#ifdef KGO_HAVE_DO_SOCK_SETSOCKOPT
 	return do_sock_setsockopt(sock, false, level, name, KERNEL_SOCKPTR(value), len);
 #else
 	const struct proto_ops *ops = READ_ONCE(sock->ops);

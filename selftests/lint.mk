@@ -47,10 +47,6 @@ ignored += $(if $(filter $(bpf-files),$<),$(bpf-idioms:%=--ignore %))
 # This runs sleepable programs, and evaluates a call on one branch or the other.
 ignored += $(if $(filter kmod/bpf/run.h,$<),--ignore RCU_TASKS_TRACE --ignore MACRO_ARG_REUSE)
 
-# A module outside the kernel's tree has to tell its versions apart.
-ignored += $(if $(findstring LINUX_VERSION_CODE,$(file <$<)), \
-	--ignore LINUX_VERSION_CODE --ignore CONSTANT_COMPARISON)
-
 $(out)/checkpatch/%: % selftests/lint.mk
 	@$(KSRC)/scripts/checkpatch.pl --no-tree --strict --terse --no-summary --show-types \
 		$(ignored) --file $<

@@ -115,8 +115,8 @@ static noinline long try_file(struct kgo_file *file, struct iov_iter *iter)
 		return -EBADF;
 	if (!iov_iter_count(iter))
 		return 0;
-	if ((file->kind == KGO_FILE_PIPE && !KGO_PIPE_HEEDS_NOWAIT) ||
-	    (file->kind == KGO_FILE_TIMERFD && !KGO_TIMERFD_HEEDS_NOWAIT)) {
+	if (!(file->filp->f_mode & FMODE_NOWAIT) &&
+	    (file->kind == KGO_FILE_PIPE || file->kind == KGO_FILE_TIMERFD)) {
 		kgo_nowait_begin();
 		return kgo_nowait_end(call_file(file->filp, iter));
 	}

@@ -18,26 +18,34 @@
 #error "kgo does not support CONFIG_PREEMPT_RT: it takes spinlocks with interrupts off"
 #endif
 
+#if defined(__CHECKER__)
+
 #include <asm/current.h>
-#include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
-#define kgo_percpu_current current_task
-#else
-#define kgo_percpu_current pcpu_hot.current_task
-#endif
+#elif defined(CONFIG_X86_64)
 
-#ifndef __CHECKER__
-static __always_inline struct task_struct *kgo_current_task(void)
-{
-	struct task_struct *task;
+/*
+ * Kernels keep the pointer in different per-CPU variables. So leave naming it to
+ * <asm/current.h>, and change the two ways in which that may read it.
+ */
+#include <linux/compiler.h>
+#include <asm/percpu.h>
 
-	asm volatile("movq %%gs:%1, %0" : "=r" (task) : "m" (kgo_percpu_current));
-	return task;
-}
+#pragma push_macro("this_cpu_read_stable")
+#pragma push_macro("this_cpu_read_const")
+#undef this_cpu_read_stable
+#undef this_cpu_read_const
+#define this_cpu_read_stable(var) this_cpu_read(var)
+#define this_cpu_read_const(var) ({						\
+	struct task_struct *__task;						\
+										\
+	asm volatile("movq %1, %0" : "=r" (__task) : "m" (var));		\
+	__task;									\
+})
+#include <asm/current.h>
+#pragma pop_macro("this_cpu_read_const")
+#pragma pop_macro("this_cpu_read_stable")
 
-#undef current
-#define current kgo_current_task()
 #endif
 
 #endif /* _KGO_CURRENT_H */

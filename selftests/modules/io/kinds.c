@@ -9,7 +9,7 @@
 #include <linux/uaccess.h>
 
 #include "../../io_fds.h"
-#include "compat.h"
+#include "io/file.h"
 
 /* A file of the process that runs the case, and a word of its memory. */
 static struct kgo_file *imported;
@@ -111,7 +111,8 @@ static void use_timerfd(void)
 		ASSERT_EQ(get_user(ticks, word), 0);
 		EXPECT_GT(ticks, 0);
 	}
-	if (KGO_TIMERFD_HEEDS_NOWAIT)
+	/* Without this method, it cannot be read into kernel memory. */
+	if (imported->filp->f_op->read_iter)
 		EXPECT_GT(read_counter(imported), 0);
 	EXPECT_EQ(move_word(ITER_SOURCE, GUARD), -EINVAL);
 }

@@ -25,12 +25,11 @@ static long evict(void *arg)
 	return block_at_gate(journey->gate);
 }
 
-static struct task_struct *running_task(void)
+/* Right even where the compiler caches current, since it cannot merge these calls. */
+static noinline struct task_struct *running_task(void)
 {
-	struct task_struct *task;
-
-	asm volatile("movq %%gs:%1, %0" : "=r" (task) : "m" (kgo_percpu_current) : "memory");
-	return task;
+	barrier();
+	return current;
 }
 
 /* Not static, so that the compiler keeps it under this name, for the probe. */
