@@ -2,6 +2,7 @@
 /* Starting and stopping the layers. */
 #include <linux/module.h>
 
+#include "arch/context.h"
 #include "bpf/bpf.h"
 #include "debug/debug.h"
 #include "io/file.h"
@@ -10,9 +11,15 @@
 
 static int __init kgo_init(void)
 {
-	const struct kgo_user_extension *bpf = kgo_bpf_init();
-	int err = PTR_ERR_OR_ZERO(bpf) ?: kgo_io_init();
+	const struct kgo_user_extension *bpf;
+	int err;
 
+	kgo_arch_init();
+	err = kgo_arch_check();
+	if (err)
+		return err;
+	bpf = kgo_bpf_init();
+	err = PTR_ERR_OR_ZERO(bpf) ?: kgo_io_init();
 	if (err)
 		return err;
 	err = kgo_sched_init();

@@ -12,13 +12,21 @@ struct kgo_context {
 	void *stack;	/* base of the THREAD_SIZE stack that @sp is in */
 };
 
+#ifdef CONFIG_X86_64
 #include "arch/x86.h"
+#else
+#include "arch/arm64.h"
+#endif
+
+#define KGO_RETURN_HOOKS (IS_ENABLED(CONFIG_RETHOOK) || IS_ENABLED(CONFIG_KRETPROBES))
 
 /* kretprobes keep the real return addresses of a stack's frames in the task. */
 static __always_inline struct llist_node **kgo_return_hooks(struct task_struct *task)
 {
-#ifdef CONFIG_RETHOOK
+#if defined(CONFIG_RETHOOK)
 	return &task->rethooks.first;
+#elif defined(CONFIG_KRETPROBES)
+	return &task->kretprobe_instances.first;
 #else
 	return NULL;
 #endif
@@ -26,7 +34,7 @@ static __always_inline struct llist_node **kgo_return_hooks(struct task_struct *
 
 static __always_inline void kgo_set_return_hooks(struct llist_node *hooks)
 {
-	if (IS_ENABLED(CONFIG_RETHOOK))
+	if (KGO_RETURN_HOOKS)
 		*kgo_return_hooks(current) = hooks;
 }
 
@@ -47,7 +55,7 @@ static __always_inline void __kgo_context_switch(struct kgo_context *from,
 	struct task_struct *task = current;
 	struct llist_node *hooks = NULL;
 
-	if (IS_ENABLED(CONFIG_RETHOOK))
+	if (KGO_RETURN_HOOKS)
 		hooks = *kgo_return_hooks(task);
 	/* Unwinders, hardened usercopy and debugobjects all go by this field. */
 	WRITE_ONCE(task->stack, to->stack);
@@ -64,7 +72,10 @@ static __always_inline void kgo_context_switch(struct kgo_context *from,
 }
 
 void kgo_arch_init(void);
-void kgo_arch_stack_init(void *stack);
+int kgo_arch_check(void);
 void kgo_arch_run_thread(void (*fn)(void *arg), void *arg);
+
+void *kgo_arch_stack_alloc(gfp_t gfp);
+void kgo_arch_stack_free(void *stack);
 
 #endif /* _KGO_ARCH_CONTEXT_H */

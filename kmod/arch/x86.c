@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Per-task state that x86-64 goroutines need to be the same on every M. */
-#include <linux/magic.h>
 #include <linux/random.h>
 
 #include "arch/context.h"
@@ -11,13 +10,6 @@ void __init kgo_arch_init(void)
 {
 	/* The zero byte stops a string overflow from writing or revealing it. */
 	shared_canary = get_random_long() & ~0xffUL;
-}
-
-/* Dress a new stack as the kernel expects a task's to look. */
-void kgo_arch_stack_init(void *stack)
-{
-	*(unsigned long *)stack = STACK_END_MAGIC;
-	memset(kgo_stack_top(stack), 0, sizeof(struct pt_regs));
 }
 
 static __always_inline unsigned long swap_canary(unsigned long canary)

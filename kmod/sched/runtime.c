@@ -243,7 +243,6 @@ int __init kgo_sched_init(void)
 {
 	int err = -ENOMEM;
 
-	kgo_arch_init();
 	seed = seed ?: get_random_u32();
 	if (IS_ENABLED(CONFIG_PROVE_LOCKING))
 		pr_info("kgo: scheduling is randomised, seed=%u\n", seed);

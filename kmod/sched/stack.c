@@ -1,51 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Allocating stacks, and continuing on another one. */
 #include <linux/kprobes.h>
-#include <linux/vmalloc.h>
 
 #include "sched/census.h"
 #include "sched/owner.h"
 #include "sched/stack.h"
 
-#define STACK_PAGES (THREAD_SIZE / PAGE_SIZE)
-
-static void put_pages(struct page **pages, unsigned int count)
-{
-	while (count--)
-		__free_page(pages[count]);
-}
-
-/*
- * The kernel's stack tracer takes a stack to be aligned to its size, which a module
- * can ask for only through VM_IOREMAP. The unmapped page between areas is the guard.
- */
 noinline void *kgo_stack_alloc(struct kgo_runtime *rt)
 {
-	struct page *pages[STACK_PAGES];
-	unsigned int count = 0;
-	void *stack;
+	void *stack = kgo_arch_stack_alloc(kgo_stack_gfp(rt));
 
-	while (count < STACK_PAGES && (pages[count] = alloc_page(kgo_stack_gfp(rt))))
-		count++;
-	stack = count == STACK_PAGES ? vmap(pages, count, VM_IOREMAP, PAGE_KERNEL) : NULL;
-	if (!stack) {
-		put_pages(pages, count);
-		return NULL;
-	}
-	kgo_arch_stack_init(stack);
-	atomic_inc(&rt->nr_stacks);
+	if (stack)
+		atomic_inc(&rt->nr_stacks);
 	return stack;
-}
-
-static void stack_free(struct kgo_runtime *rt, void *stack)
-{
-	struct page *pages[STACK_PAGES];
-
-	for (unsigned int i = 0; i < STACK_PAGES; i++)
-		pages[i] = vmalloc_to_page(stack + i * PAGE_SIZE);
-	vunmap(stack);
-	put_pages(pages, STACK_PAGES);
-	atomic_dec(&rt->nr_stacks);
 }
 
 /* Free up to @count stacks from the depot, and return how many. */
@@ -68,7 +35,8 @@ unsigned long kgo_stacks_free(struct kgo_runtime *rt, unsigned long count)
 			kgo_depot_put(&rt->stacks, pooled);
 			continue;
 		}
-		stack_free(rt, kgo_pooled_to_stack(pooled));
+		kgo_arch_stack_free(kgo_pooled_to_stack(pooled));
+		atomic_dec(&rt->nr_stacks);
 		freed++;
 		cond_resched();
 	}

@@ -12,10 +12,16 @@
 #error "include <kgo/kgo.h> before all other headers, or current goes stale in goroutines"
 #endif
 
-#if !defined(CONFIG_SMP)
+#if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
+#error "kgo needs x86-64 or arm64: it has no stack switch for other architectures"
+#elif !defined(CONFIG_SMP)
 #error "kgo needs CONFIG_SMP: it reads per-CPU data and spins on locks as only such kernels do"
 #elif defined(CONFIG_PREEMPT_RT)
 #error "kgo does not support CONFIG_PREEMPT_RT: it takes spinlocks with interrupts off"
+#elif defined(CONFIG_SHADOW_CALL_STACK)
+#error "kgo does not support CONFIG_SHADOW_CALL_STACK: goroutines have no shadow stacks to switch"
+#elif defined(CONFIG_KASAN_SW_TAGS)
+#error "kgo does not support CONFIG_KASAN_SW_TAGS: it copies and reuses stacks without their tags"
 #endif
 
 #if defined(__CHECKER__)
@@ -45,6 +51,21 @@
 #include <asm/current.h>
 #pragma pop_macro("this_cpu_read_const")
 #pragma pop_macro("this_cpu_read_stable")
+
+#else /* CONFIG_ARM64 */
+
+#include <asm/current.h>
+
+static __always_inline struct task_struct *kgo_current_task(void)
+{
+	struct task_struct *task;
+
+	asm volatile("mrs %0, sp_el0" : "=r" (task));
+	return task;
+}
+
+#undef current
+#define current kgo_current_task()
 
 #endif
 
