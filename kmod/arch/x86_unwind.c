@@ -24,6 +24,8 @@ void kgo_unwind_context(struct kgo_backtrace *trace, const struct kgo_context *c
 	/* The unwinder reads only the tail of a task's frame, which is the same as ours. */
 	BUILD_BUG_ON(offsetof(struct inactive_task_frame, bp) + sizeof(struct kgo_switch_frame) !=
 		     sizeof(struct inactive_task_frame));
+	/* See kgo_unwind_task(). */
+	stand_in->__state = TASK_UNINTERRUPTIBLE;
 	stand_in->stack = context->stack;
 	stand_in->thread.sp = (unsigned long)context->sp - offsetof(struct inactive_task_frame, bp);
 	unwind_start(&state, stand_in, NULL, NULL);
@@ -34,6 +36,10 @@ void kgo_unwind_task(struct kgo_backtrace *trace, struct task_struct *task)
 {
 	struct unwind_state state;
 
+	/* The unwinder gives up at a return probe in a runnable task, and on Linux 6.1 warns. */
+	if (KGO_RETURN_HOOKS && task != current && task_is_running(task) &&
+	    READ_ONCE(*kgo_return_hooks(task)))
+		return;
 	unwind_start(&state, task, NULL, NULL);
 	collect(trace, &state);
 }
