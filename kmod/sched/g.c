@@ -185,6 +185,8 @@ void kgo_g_finish(struct kgo_m *m, struct kgo_g *g)
 	/* Pairs with kgo_g_put(): nobody else has the G, or can get it. */
 	if (likely(atomic_read_acquire(&g->refs.refs) == 1) || announce_death(g)) {
 		kgo_set_state(g, KGO_G_DEAD);
+		/* Pairs with still_is() in debug/snapshot.c: it is dead before it is reused. */
+		smp_wmb();
 		p = READ_ONCE(m->p);
 		if (likely(p))
 			kgo_cache_put(&p->dead_gs, &m->rt->dead_gs, &g->pooled);

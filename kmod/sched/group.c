@@ -113,6 +113,8 @@ static void cancel(struct kgo_group *group, int cause)
 		kgo_group_drop(group);
 		return;
 	}
+	/* Pairs with kgo_group_cancelled() and kgo_g_cancellation(). */
+	smp_wmb();
 	/* Pairs with the barriers in kgo_wait_sleep() and blocking.c. */
 	smp_store_mb(group->cancelled, cause);
 
@@ -503,13 +505,15 @@ EXPORT_SYMBOL_GPL(kgo_group_self);
 
 int kgo_group_cancelled(const struct kgo_group *group)
 {
-	return READ_ONCE(group->cancelled);
+	/* Pairs with the barrier in cancel(): the error that led to it is visible. */
+	return smp_load_acquire(&group->cancelled);
 }
 EXPORT_SYMBOL_GPL(kgo_group_cancelled);
 
 int kgo_group_error(const struct kgo_group *group)
 {
-	return READ_ONCE(group->error);
+	/* Pairs with cmpxchg() in kgo_group_fail(): what the failed G wrote is visible. */
+	return smp_load_acquire(&group->error);
 }
 EXPORT_SYMBOL_GPL(kgo_group_error);
 

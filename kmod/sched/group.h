@@ -120,7 +120,11 @@ void kgo_wait_before_start(struct kgo_g *g, ktime_t start_at);
 /* What a safe point returns. */
 static __always_inline int kgo_g_cancellation(const struct kgo_g *g)
 {
-	return kgo_g_cancelled(g) && !g->shields ? -ECANCELED : 0;
+	if (!kgo_g_cancelled(g) || g->shields)
+		return 0;
+	/* Pairs with the barriers in cancel() and kgo_cancel(): the reason for it is visible. */
+	smp_rmb();
+	return -ECANCELED;
 }
 
 #endif /* _KGO_SCHED_GROUP_H */

@@ -86,7 +86,8 @@ static __always_inline int kgo_g_sleep_enqueued(struct kgo_g *g, ktime_t deadlin
 {
 	int result = kgo_g_sleep(g, deadline);
 
-	if (unlikely(READ_ONCE(g->wait.waiter.lock)))
+	/* As in kgo_waiter_remove(). */
+	if (unlikely(smp_load_acquire(&g->wait.waiter.lock)))
 		kgo_waiter_remove(&g->wait.waiter);
 	return result;
 }

@@ -150,11 +150,12 @@ static __always_inline struct kgo_g *kgo_runq_get_next(struct kgo_p *p)
 
 static __always_inline struct kgo_g *kgo_runq_get(struct kgo_p *p)
 {
-	/* Acquire, so that the tail read below is no older than this head. */
-	u32 head = smp_load_acquire(&p->head);
 	struct kgo_g *g;
+	u32 head;
 
 	do {
+		/* Acquire, which a failed cmpxchg is not, so that the tail is no older. */
+		head = smp_load_acquire(&p->head);
 		/* Pairs with the release in kgo_runq_try_put(). */
 		if (head == smp_load_acquire(&p->tail))
 			return NULL;
