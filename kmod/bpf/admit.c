@@ -188,6 +188,21 @@ static noinline int refuse_call(struct kgo_bpf_verdict *verdict, const char *kin
 	return refuse(verdict, why, "%s %s", kind, name);
 }
 
+/* A call that arm64's JIT expands in place keeps the helper's number instead of an address. */
+static int admit_numbered_call(const struct bpf_insn *insn, struct kgo_bpf_verdict *verdict)
+{
+	switch (insn->imm) {
+	case BPF_FUNC_get_smp_processor_id:
+		return refuse(verdict, changes_cpu, "helper bpf_get_smp_processor_id");
+	case BPF_FUNC_get_current_task:
+		return refuse(verdict, acts_as_thread, "helper bpf_get_current_task");
+	case BPF_FUNC_get_current_task_btf:
+		return refuse(verdict, acts_as_thread, "helper bpf_get_current_task_btf");
+	default:
+		return 0;
+	}
+}
+
 static int admit_call(const struct bpf_prog *prog, const struct bpf_insn *insn,
 		      struct kgo_bpf_verdict *verdict)
 {
@@ -199,7 +214,9 @@ static int admit_call(const struct bpf_prog *prog, const struct bpf_insn *insn,
 		return within_module_core((unsigned long)callee, THIS_MODULE) ? 0 :
 		       refuse_call(verdict, "kfunc", callee);
 	verdict->calls_helpers = true;
-	return is_allowed_helper(prog, callee) ? 0 : refuse_call(verdict, "helper", callee);
+	if (is_allowed_helper(prog, callee))
+		return 0;
+	return admit_numbered_call(insn, verdict) ?: refuse_call(verdict, "helper", callee);
 }
 
 /* What the verifier expands in place, so that no call is left to judge. */
