@@ -9,10 +9,6 @@ export KGO_CMD := $(value CMD)
 unexport CMD
 MAKEOVERRIDES :=
 
-CC := $(CROSS_COMPILE)gcc
-AR := $(CROSS_COMPILE)ar
-# Debian links <asm/...> into place only with gcc-multilib, which excludes cross compilers.
-export CC32 := $(CC) -m32 -idirafter /usr/include/x86_64-linux-gnu
 Q := $(if $(V),,@)
 msg = @printf '  %-7s %s\n' $(1) $@
 
@@ -25,9 +21,13 @@ guest-goals := $(filter vm test test-faults test-install stress stress-build cov
 # The output of a set-up script, whose failure stops the build.
 checked = $(shell $(1))$(if $(filter-out 0,$(.SHELLSTATUS)),$(error set-up failed))
 
-ifdef KDIR
-  $(if $(guest-goals),$(error 'make $(guest-goals)' takes KERNEL, not KDIR))
-else ifneq ($(goals),clean)
+# To boot a tree is to make it the guest kernel.
+ifneq ($(and $(KDIR),$(filter-out lint,$(guest-goals))),)
+  override export KERNEL := $(or $(realpath $(wildcard $(KDIR))),$(error there is no $(KDIR)))
+  override undefine KDIR
+endif
+
+ifneq ($(if $(KDIR),,$(filter-out clean,$(goals))),)
   ifeq ($(KERNEL)$(guest-goals),)
     KDIR := $(patsubst %/Makefile,%,$(wildcard /lib/modules/$(shell uname -r)/build/Makefile))
     $(if $(KDIR),,$(if $(filter install uninstall,$(goals)), \
@@ -38,25 +38,42 @@ else ifneq ($(goals),clean)
   ifeq ($(KDIR),)
     purposes := build $(guest-goals) $(if $(filter-out lint,$(guest-goals)),vm)
     KDIR := $(call checked,$(vm)/setup.sh $(purposes) && $(vm)/kernel.sh $(KERNEL))/build
+    sysroot := $(call checked,$(vm)/root.sh $(KDIR))
   endif
 endif
+
+# An arm64 guest has a root of its own, and its programs are built against that.
+ifdef sysroot
+  export ARCH := arm64
+  export CROSS_COMPILE ?= aarch64-linux-gnu-
+  CC := $(CROSS_COMPILE)gcc --sysroot=$(sysroot)
+  export CC32 := arm-linux-gnueabihf-gcc -static
+  export PKG_CONFIG_SYSROOT_DIR := $(sysroot)
+  export PKG_CONFIG_LIBDIR := $(sysroot)/usr/lib/aarch64-linux-gnu/pkgconfig
+else
+  CC := $(CROSS_COMPILE)gcc
+  # Debian links <asm/...> into place only with gcc-multilib, which excludes cross compilers.
+  export CC32 := $(CC) -m32 -idirafter /usr/include/x86_64-linux-gnu
+endif
+AR := $(CROSS_COMPILE)ar
 
 release := $(if $(KDIR),$(call checked,cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h))
 
 # Counting slows every test, so modules that count are a build of their own.
 export COVERAGE ?= $(if $(filter stress stress-build coverage,$(goals)),1)
 out := $(build)/$(release)$(if $(COVERAGE),-coverage)
+build := $(build)$(if $(sysroot),/arm64)
 
 # kselftest and checkpatch come from the kernel's source.
 ifneq ($(filter test test-host selftests lint,$(goals)),)
-  ifneq ($(wildcard $(KDIR)/tools/testing/selftests/lib.mk),)
+  ifneq ($(wildcard $(KDIR)/tools/testing/selftests/kselftest/ktap_helpers.sh),)
     KSRC ?= $(KDIR)
   endif
   export KSRC := $(abspath $(or $(KSRC),$(call checked,$(vm)/kernel.sh source)))
 endif
 
 .PHONY: all modules programs selftests vm test test-faults test-install test-host stress \
-	stress-build coverage demo bench lint clean
+	stress-build coverage demo bench lint clean FORCE
 .DELETE_ON_ERROR:
 
 all: modules programs
@@ -76,12 +93,16 @@ module-sources := Kbuild $(wildcard selftests/*.h selftests/*/*.h selftests/*/Kb
 modules: $(out)/kgo.ko
 	@:
 
-$(out)/kgo.ko: $(module-sources) $(KDIR)/Module.symvers
+# Two trees can have the same release.
+$(out)/kdir: FORCE
+	@mkdir -p $(@D) && realpath $(KDIR) | cmp -s - $@ || realpath $(KDIR) >$@
+
+$(out)/kgo.ko: $(module-sources) $(KDIR)/Module.symvers $(out)/kdir
 	$(Q)rm -rf $(out)/gcov
 	+$(Q)$(vm)/kbuild.sh $(KDIR) . $(out) $(if $(V),V=$(V)) $(if $(W),W=$(W))
 
 selftests: $(build)/lib/libkgo.a $(build)/lib32/libkgo.a
-	$(Q)$(MAKE) -C selftests BUILD=$(CURDIR)/$(build)
+	$(Q)$(MAKE) -C selftests BUILD=$(CURDIR)/$(build) CC='$(CC)'
 
 ifdef MOD
 mod-out := $(out)/mod/$(notdir $(abspath $(MOD)))

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Called by the top-level Makefile, which sets KSRC, BUILD and CC32.
+# Called by the top-level Makefile, which sets KSRC, BUILD, CC and CC32.
 
 ksft := $(KSRC)/tools/testing/selftests
 OUTPUT := $(BUILD)/selftests
@@ -53,7 +53,7 @@ $(OUTPUT)/tutorial/hello: ../Documentation/bpf-tutorial.rst bpf/listings.awk ../
 	$(call msg,MAKE,,$@)
 	$(Q)rm -rf $(@D) && mkdir -p $(@D) && awk -v dir=$(@D) -f bpf/listings.awk $<
 	$(Q)env -u MAKEFLAGS $(MAKE) -s -C $(@D) KGO=$(CURDIR)/.. KGO_LIB=$(BUILD)/lib/libkgo.a \
-		CFLAGS='-O2 -Wall -Werror' BPF_CFLAGS=-Werror
+		CC='$(CC)' CFLAGS='-O2 -Wall -Werror' BPF_CFLAGS=-Werror
 
 $(OUTPUT)/io_fds: $(OUTPUT)/obj/io_fds.o
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^

@@ -10,7 +10,7 @@ build=${PWD%/*}/build
 PATH=$PATH:/usr/sbin:/sbin
 
 export KGO_MODULES=${KGO_MODULES-$build/$(uname -r)} KGO_BIN=${KGO_BIN-$build/bin}
-export KGO_KTAP=$build/selftests/ktap_helpers.sh
+export KGO_KTAP=${KGO_BIN%/*}/selftests/ktap_helpers.sh
 limit=${TIMEOUT:-$(sed -n 's/^timeout=//p' settings)}
 
 bail_out()
@@ -47,7 +47,7 @@ run_program()
 		[[ ! -e $wrapper ]] || program=("$wrapper" "${program[@]}")
 		;;
 	*.sh) program=("./$1") ;;
-	*) program=("$build/selftests/${1%.c}") ;;
+	*) program=("${KGO_BIN%/*}/selftests/${1%.c}") ;;
 	esac
 
 	# Not a pipe, which a process that the test left behind would hold open.

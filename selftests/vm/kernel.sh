@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Usage: kernel.sh 6.12 | 6.1 | debug | kcsan | host | source
+# Usage: kernel.sh 6.12 | 6.1 | arm64 | debug | kcsan | host | /BUILT/TREE | source
 #
 # Print the cache directory of a guest kernel, making it first if need be:
 #
@@ -14,28 +14,15 @@
 
 set -eu -o pipefail
 . "$(dirname "$0")/lib.sh"
+. "$vm/cache.sh"
 
 # The kernel's build must not inherit variables from a make that called us.
 unset MAKEFLAGS MAKELEVEL MFLAGS
 
-# Usage: download PACKAGE...
-download()
-{
-	local deb
-
-	say "downloading $*"
-	apt-get -q -o APT::Sandbox::User="$(id -un)" download "$@"
-	for deb in *.deb; do
-		say "unpacking $deb"
-		dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink
-		rm "$deb"
-	done
-}
-
 # Usage: depends PATTERN PACKAGE...
 depends()
 {
-	apt-cache depends "${@:2}" | sed -n 's/^ *Depends: //p' | grep -E "$1" | sort -u
+	apt-cache "${apt[@]}" depends "${@:2}" | sed -n 's/^ *Depends: //p' | grep -E "$1" | sort -u
 }
 
 make_source()
@@ -50,20 +37,26 @@ make_source()
 	sed -nE 's/^(VERSION|PATCHLEVEL|SUBLEVEL) = //p' Makefile | paste -sd. >release
 }
 
-# Usage: make_stock SERIES
+# Usage: make_stock SERIES ARCHITECTURE
 make_stock()
 {
-	local release parts
+	local release common kbuild host_apt=("${apt[@]}")
 
+	[[ $2 == amd64 ]] || use_arm64_packages
 	# The release moves with every update, so ask the meta-packages.
-	release=$(depends "^linux-image-${1/./\\.}\\." "linux-image-$1-amd64" linux-image-amd64) ||
+	release=$(depends "^linux-image-${1/./\\.}\\." "linux-image-$1-$2" "linux-image-$2") ||
 		die "apt knows no Linux $1; is 'apt-get update' due?"
 	release=${release#linux-image-}
-	mapfile -t parts < <(depends '^linux-(kbuild|headers)-' "linux-headers-$release")
+	common=$(depends '^linux-headers-' "linux-headers-$release")
+	kbuild=$(depends '^linux-kbuild-' "linux-headers-$release")
 
 	mkdir -p usr/lib
 	ln -s usr/lib lib
-	download "linux-image-$release" "linux-headers-$release" "${parts[@]}"
+	download "linux-image-$release" "linux-headers-$release" "$common"
+	# These are programs for the host to run.
+	apt=("${host_apt[@]}")
+	download "$kbuild"
+	rm -rf apt
 	ln -s "usr/src/linux-headers-$release" build
 	sed -i "s, /usr/src/, $PWD/usr/src/," build/Makefile
 	depmod -b . "$release"
@@ -120,27 +113,25 @@ make_host()
 	echo "$release" >release
 }
 
-# Usage: entry NAME FUNCTION [ARGUMENT]
-#
-# Kernel trees record their own path, so an entry is made in place and
-# counts only once it is marked done.
-entry()
+# Usage: make_tree TREE IMAGE
+# Only links, so that the tree is left as it is and nothing large is copied.
+make_tree()
 {
-	local dir=$cache/$1
+	local release modules lacking
 
-	if [[ ! -e $dir/done ]]; then
-		mkdir -p "$cache"
-		exec 9>"$dir.lock"
-		flock -n 9 || { say "waiting for another process to make $dir"; flock 9; }
-	fi
-	if [[ ! -e $dir/done ]]; then
-		rm -rf "$dir"
-		mkdir "$dir"
-		cd "$dir"
-		"${@:2}" >&2
-		touch "done"
-	fi
-	echo "$dir"
+	lacking=$(grep -o '^CONFIG_[^=]*' "$vm/guest.config" |
+		grep -vxFf <(sed -n 's/=[ym]$//p' "$1/.config")) &&
+		die "to boot as a guest, $1 needs these of $vm/guest.config:" $'\n'"$lacking"
+
+	release=$(<"$1/include/config/kernel.release")
+	modules=$PWD/lib/modules/$release
+	mkdir -p "$modules/kernel"
+	sed "s,^,$1/,; s/\.k\?o$/.ko/" "$1/modules.order" | xargs -rd '\n' ln -st "$modules/kernel"
+	cp "$1"/modules.{order,builtin,builtin.modinfo} "$modules"
+	depmod -b . "$release"
+	ln -s "$1" build
+	ln -s "$2" image
+	echo "$release" >release
 }
 
 case ${1-} in
@@ -149,7 +140,10 @@ source)
 	;;
 6.12 | 6.1)
 	on_debian || exec "$0" host
-	entry "$1" make_stock "$1"
+	entry "$1" make_stock "$1" amd64
+	;;
+arm64)
+	entry arm64 make_stock 6.12 arm64
 	;;
 debug | kcsan)
 	source=$("$0" source)
@@ -159,7 +153,17 @@ debug | kcsan)
 host)
 	entry "host-$(uname -r)" make_host
 	;;
+/*)
+	image=$1/arch/x86/boot/bzImage
+	! is_arm64 "$1" || image=$1/arch/arm64/boot/Image
+	[[ -e $image && -e $1/modules.order && -e $1/Module.symvers ]] ||
+		die "$1 has no kernel image and modules to boot: run 'make' there"
+	# Each build of the tree is another entry, which "make clean" removes.
+	cache=$top/build/trees
+	entry "$(stat -c '%n %y' "$image" "$1/modules.order" | sha256sum | cut -c-12)" \
+		make_tree "$1" "$image"
+	;;
 *)
-	die "no kernel '${1-}': choose 6.12, 6.1, debug, kcsan or host"
+	die "no kernel '${1-}': choose 6.12, 6.1, arm64, debug, kcsan or host"
 	;;
 esac

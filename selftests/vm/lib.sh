@@ -39,6 +39,12 @@ run_cases()
 	done
 }
 
+# Usage: is_arm64 KDIR
+is_arm64()
+{
+	grep -qsx CONFIG_ARM64=y "$1/.config"
+}
+
 on_debian()
 {
 	grep -qx ID=debian /etc/os-release

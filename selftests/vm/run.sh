@@ -10,7 +10,7 @@ usage()
 	Usage: $0 [OPTION]... [--] [COMMAND [ARGUMENT]...]
 	Run a command, or a shell, in a QEMU guest with kgo loaded.
 
-	  --kernel NAME    6.12 (default), 6.1, debug, kcsan or host
+	  --kernel NAME    6.12 (default), 6.1, arm64, debug, kcsan, host or /BUILT/TREE
 	  --cpus N         virtual CPUs (2)
 	  --memory SIZE    memory (2G)
 	  --append ARGS    more kernel arguments
@@ -62,7 +62,9 @@ done
 "$vm/setup.sh" build vm
 kernel=$("$vm/kernel.sh" "$name")
 release=$(<"$kernel/release")
-export KGO_MODULES=$top/build/$release${COVERAGE:+-coverage} KGO_BIN=$top/build/bin KGO_DISK=${disk:+/dev/vda}
+arm64_root=$("$vm/root.sh" "$kernel/build")
+export KGO_MODULES=$top/build/$release${COVERAGE:+-coverage}
+export KGO_BIN=$top/build${arm64_root:+/arm64}/bin KGO_DISK=${disk:+/dev/vda}
 if [[ $load_kgo ]]; then
 	[[ -e $KGO_MODULES/kgo.ko ]] || die "no kgo.ko for $release: run 'make KERNEL=$name'"
 	modules=("$KGO_MODULES/kgo.ko" "${modules[@]}")
@@ -92,15 +94,15 @@ make_initramfs()
 
 	mkdir -p "$tmp"/root/{bin,modules,kgo-vm}
 	cd "$tmp/root"
-	cp "$(command -v busybox)" bin
+	cp "$(PATH=${arm64_root:+$arm64_root/bin:}$PATH command -v busybox)" bin
 	cp "$vm/init" .
 	cp "$vm/guest.sh" kgo-vm
 	copy_boot_modules
 
 	cd kgo-vm
 	echo "kernel=${kernel@Q} release=$release interactive=$interactive" \
-		"modules_dir=${KGO_MODULES@Q}" >settings
-	printf '%s\n' "$top" "$cwd" "$kernel" "${modules[@]%/*}" >needed
+		"modules_dir=${KGO_MODULES@Q} root=${arm64_root@Q}" >settings
+	printf '%s\n' "$top" "$cwd" "$kernel" "$(realpath "$kernel/build")" "${modules[@]%/*}" >needed
 	printf '%s\n' "${outputs[@]}" >outputs
 	for module in "${modules[@]}"; do echo "$module"; done >modules
 	{
@@ -115,31 +117,53 @@ make_initramfs()
 )
 
 # A stall or an oops ends the run at once, with a backtrace of every CPU.
-cmdline="console=ttyS0 loglevel=5 printk.devkmsg=on log_buf_len=4M nokaslr panic=-1 oops=panic
-	panic_print=0x40 unknown_nmi_panic sysrq_always_enabled kasan_multi_shot
-	no_timer_check tsc=reliable cryptomgr.notests"
+cmdline="loglevel=5 printk.devkmsg=on log_buf_len=4M nokaslr panic=-1 oops=panic
+	panic_print=0x40 sysrq_always_enabled kasan_multi_shot cryptomgr.notests"
 # QEMU can reuse a program's translated code only at the same address.
 cmdline+=" norandmaps"
 [[ $gdb ]] || cmdline+=" softlockup_panic=1 sysctl.kernel.panic_on_rcu_stall=1
 	sysctl.kernel.hung_task_panic=1 sysctl.kernel.hung_task_timeout_secs=60"
 
-# Emulating "rep movsb" a byte at a time is slow, and so are five-level page tables.
-emulated=max,erms=off,fsrm=off,la57=off
-if [[ $icount ]]; then
-	cpu=(-accel tcg -cpu "$emulated" -icount "shift=0,sleep=off" -smp 1)
-elif grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
-	cpu=(-accel kvm -cpu host -smp "$cpus")
-else
-	# Before version 8, cmpxchg16b can leave stray bits in the flags, such as the trap flag.
-	[[ $cx16 || $(qemu-system-x86_64 --version) != *"version "[1-7].* ]] || emulated+=,cx16=off
+choose_x86_machine()
+{
+	# Emulating "rep movsb" a byte at a time is slow, and so are five-level page tables.
+	local emulated=max,erms=off,fsrm=off,la57=off
+
+	qemu=(qemu-system-x86_64 -M "q35,sata=off,smbus=off")
+	cmdline+=" console=ttyS0 unknown_nmi_panic no_timer_check tsc=reliable"
+	if [[ $icount ]]; then
+		cpu=(-accel tcg -cpu "$emulated" -icount "shift=0,sleep=off" -smp 1)
+	elif grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
+		cpu=(-accel kvm -cpu host -smp "$cpus")
+	else
+		# Before version 8, cmpxchg16b can leave stray bits in the flags, such as the trap flag.
+		[[ $cx16 || $(qemu-system-x86_64 --version) != *"version "[1-7].* ]] || emulated+=,cx16=off
+		cpu=(-accel "tcg,thread=multi" -cpu "$emulated" -smp "$cpus")
+		[[ ! -e $KGO_MODULES/kgo_steady.ko ]] || modules=("$KGO_MODULES/kgo_steady.ko" "${modules[@]}")
+		# The guest reads the host's TSC. If it measured the rate itself while the
+		# host was busy, its clock could run ten times too fast.
+		cmdline+=$(awk '/^bogomips/ { printf " tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo)
+	fi
+}
+
+choose_arm64_machine()
+{
+	# The standard cipher for pointer authentication is slow to emulate, and so are long vectors.
+	local emulated=max,pauth-impdef=on,sve=off
+
+	qemu=(qemu-system-aarch64 -M "virt,gic-version=3")
+	cmdline+=" console=ttyAMA0"
 	cpu=(-accel "tcg,thread=multi" -cpu "$emulated" -smp "$cpus")
-	[[ ! -e $KGO_MODULES/kgo_steady.ko ]] || modules=("$KGO_MODULES/kgo_steady.ko" "${modules[@]}")
-	# The guest reads the host's TSC. If it measured the rate itself while the
-	# host was busy, its clock could run ten times too fast.
-	cmdline+=$(awk '/^bogomips/ { printf " tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo)
+	[[ -z $icount ]] || cpu=(-accel tcg -cpu "$emulated" -icount "shift=0,sleep=off" -smp 1)
+}
+
+if [[ $arm64_root ]]; then
+	choose_arm64_machine
+else
+	choose_x86_machine
 fi
 
-qemu=(qemu-system-x86_64 -M "q35,sata=off,smbus=off" -nodefaults -display none -nic none -no-reboot
+qemu+=(-nodefaults -display none -nic none -no-reboot
 	"${cpu[@]}" -m "$memory" -kernel "$kernel/image" -initrd "$tmp/initramfs"
 	-append "$(tr -s '\n\t' ' ' <<<"$cmdline")$append"
 	-chardev "pipe,id=console,path=$tmp/console" -serial chardev:console
@@ -162,14 +186,24 @@ if [[ $gdb ]]; then
 	say "waiting for: gdb $kernel/build/vmlinux -ex 'target remote $tmp/gdb'"
 fi
 
-# Sysrq lists the blocked tasks. The NMI panics, even with interrupts off.
-dump_and_stop()
+# Usage: sysrq KEY
+sysrq()
 {
 	echo "chardev-send-break console" 1<>"$tmp/monitor.in"
 	sleep 0.5
-	printf w 1<>"$tmp/console.in"
+	printf %s "$1" 1<>"$tmp/console.in"
+}
+
+# List the blocked tasks, and panic. An NMI does that even with interrupts off, but arm64 has none.
+dump_and_stop()
+{
+	sysrq w
 	sleep 3
-	echo nmi 1<>"$tmp/monitor.in"
+	if [[ $arm64_root ]]; then
+		sysrq c
+	else
+		echo nmi 1<>"$tmp/monitor.in"
+	fi
 	timeout 20 tail -s 0.1 --pid="$pid" -f /dev/null || kill -KILL "$pid"
 }
 

@@ -9,7 +9,8 @@ set -eu -o pipefail
 
 counts="1 2 8"
 limit=$(sed -n 's/^timeout=//p' "$top/selftests/settings")
-[[ $KERNEL != debug ]] || counts=2 limit=$((4 * limit))
+! grep -qx CONFIG_KASAN=y "$("$vm/kernel.sh" "$KERNEL")/build/.config" ||
+	counts=2 limit=$((4 * limit))
 limit=${TIMEOUT:-$limit}
 
 disk=$(mktemp --tmpdir kgo-disk.XXXXXX)

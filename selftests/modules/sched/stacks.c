@@ -2,17 +2,14 @@
 /* Guarded stacks, segments, and the pools that they come from. */
 #include "common.h"
 
-#include <linux/pgtable.h>
+#include <linux/mm.h>
 #include <linux/sched/task_stack.h>
 
 #define FAILSLAB "/sys/kernel/debug/failslab/"
 
 static bool is_mapped(const void *address)
 {
-	unsigned int level;
-	pte_t *pte = lookup_address((unsigned long)address, &level);
-
-	return pte && pte_present(*pte);
+	return vmalloc_to_page(address);
 }
 
 static long check_guard_page(void *unused)
@@ -21,7 +18,7 @@ static long check_guard_page(void *unused)
 	const void *base = task_stack_page(current);
 
 	EXPECT_LT((unsigned long)(frame - base), THREAD_SIZE);
-	EXPECT_TRUE(IS_ALIGNED((unsigned long)base, THREAD_SIZE));
+	EXPECT_TRUE(IS_ALIGNED((unsigned long)base, THREAD_ALIGN));
 	EXPECT_TRUE(is_mapped(base));
 	EXPECT_FALSE(is_mapped(base - 1));
 	return (long)base;
