@@ -15,7 +15,7 @@ msg = @printf '  %-7s %s\n' $(1) $@
 build := build
 vm := selftests/vm
 goals := $(or $(MAKECMDGOALS),all)
-guest-goals := $(filter vm test test-faults test-install stress stress-build coverage demo \
+guest-goals := $(filter vm test test-faults test-install stress coverage demo \
 	bench lint,$(goals))
 
 # The output of a set-up script, whose failure stops the build.
@@ -34,7 +34,7 @@ ifneq ($(if $(KDIR),,$(filter-out clean,$(goals))),)
       $(error the running kernel has no headers: install them, or set KDIR)))
     $(if $(KDIR),,$(info kgo: the running kernel has no headers; building for the guest kernel))
   endif
-  export KERNEL ?= $(if $(filter stress stress-build coverage,$(goals)),debug,6.12)
+  export KERNEL ?= $(if $(filter stress coverage,$(goals)),debug,6.12)
   ifeq ($(KDIR),)
     purposes := build $(guest-goals) $(if $(filter-out lint,$(guest-goals)),vm)
     KDIR := $(call checked,$(vm)/setup.sh $(purposes) && $(vm)/kernel.sh $(KERNEL))/build
@@ -60,7 +60,7 @@ AR := $(CROSS_COMPILE)ar
 release := $(if $(KDIR),$(call checked,cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h))
 
 # Counting slows every test, so modules that count are a build of their own.
-export COVERAGE ?= $(if $(filter stress stress-build coverage,$(goals)),1)
+export COVERAGE ?= $(if $(filter stress coverage,$(goals)),1)
 out := $(build)/$(release)$(if $(COVERAGE),-coverage)
 build := $(build)$(if $(sysroot),/arm64)
 
@@ -73,7 +73,7 @@ ifneq ($(filter test test-host selftests lint,$(goals)),)
 endif
 
 .PHONY: all modules programs selftests vm test test-faults test-install test-host stress \
-	stress-build coverage demo bench lint clean FORCE
+	coverage demo bench lint clean FORCE
 .DELETE_ON_ERROR:
 
 all: modules programs
@@ -139,9 +139,7 @@ $(out)/stripped/%.ko: $(out)/kgo.ko
 	@mkdir -p $(@D)
 	$(Q)$(CROSS_COMPILE)objcopy --strip-debug $(out)/$*.ko $@
 
-stress-build: all stress-programs $(out)/stripped/kgo.ko $(out)/stripped/kgo_torture.ko
-
-stress: stress-build
+stress: all stress-programs $(out)/stripped/kgo.ko $(out)/stripped/kgo_torture.ko
 	$(Q)$(vm)/stress.sh $(vm-options)
 
 coverage:

@@ -113,15 +113,23 @@ bool stays_quiet(struct kgo *kgo)
 	return !kgo_peek(kgo, &cqe, 1);
 }
 
-void load_exports(void)
+int insert_module(const char *name, const char *parameters)
 {
 	char path[PATH_MAX];
-	int fd;
+	int fd, err;
 
-	snprintf(path, sizeof(path), "%s/kgo_exports.ko", getenv("KGO_MODULES") ?: ".");
+	snprintf(path, sizeof(path), "%s/%s.ko", getenv("KGO_MODULES") ?: ".", name);
 	fd = must_sys(open(path, O_RDONLY));
-	require(!syscall(SYS_finit_module, fd, "", 0) || errno == EEXIST);
+	err = syscall(SYS_finit_module, fd, parameters, 0) ? -errno : 0;
 	close(fd);
+	return err;
+}
+
+void load_exports(void)
+{
+	int err = insert_module("kgo_exports", "");
+
+	require(!err || err == -EEXIST);
 }
 
 void unload_exports(void)

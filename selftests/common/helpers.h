@@ -55,6 +55,9 @@ bool stays_quiet(struct kgo *kgo);
 
 struct kgo_stats_args stats_of(struct kgo *kgo);
 
+/* Load $KGO_MODULES/@name.ko. Returns 0 or a negative errno. */
+int insert_module(const char *name, const char *parameters);
+
 /* Load and unload kgo_exports.ko, if that is not done already. */
 void load_exports(void);
 void unload_exports(void);

@@ -64,13 +64,9 @@ pid_t fork_child(void)
 int load_module(const char *name, const char *parameters)
 {
 	char path[PATH_MAX];
-	int fd, err;
 
-	snprintf(path, sizeof(path), "%s/stripped/%s.ko", getenv("KGO_MODULES"), name);
-	fd = must_sys(open(path, O_RDONLY));
-	err = syscall(SYS_finit_module, fd, parameters, 0) ? -errno : 0;
-	close(fd);
-	return err;
+	snprintf(path, sizeof(path), "stripped/%s", name);
+	return insert_module(path, parameters);
 }
 
 /* A runtime or a BPF program that has just ended holds kgo for a little longer. */
