@@ -8,7 +8,7 @@
 
 #define HELPER_IDS	256
 #define MAP_TYPE_ARENA	33
-#define OTHER_CASES	3
+#define OTHER_CASES	4
 
 /*
  * The verifier offers these to any tracing program, but one of ours cannot come by
@@ -133,6 +133,26 @@ static void complete_struct(struct btf *btf, const char *name)
 	((struct btf_type *)btf__type_by_id(btf, id))->info = BTF_KIND_STRUCT << 24;
 }
 
+/* Blinding rewrites the instructions that name a map. */
+static bool a_blinded_program_is_judged_alike(void)
+{
+	long usual = read_number("/proc/sys/net/core", "bpf_jit_harden", "");
+	struct bpf_object *object = open_object("admit");
+	struct bpf_program *program, *greedy;
+	char text[16];
+	int err;
+
+	greedy = bpf_object__find_program_by_name(object, "deny_many_copies__large");
+	bpf_object__for_each_program(program, object)
+		bpf_program__set_autoload(program, program == greedy);
+	complete_struct(bpf_object__btf(object), "cgroup");
+	write_text("/proc/sys/net/core", "bpf_jit_harden", "2");
+	err = bpf_object__load(object);
+	snprintf(text, sizeof(text), "%ld", usual);
+	write_text("/proc/sys/net/core", "bpf_jit_harden", text);
+	return !err && is_judged_by_name(greedy);
+}
+
 int main(void)
 {
 	struct bpf_object *object = open_object("admit");
@@ -156,5 +176,7 @@ int main(void)
 	ksft_test_result(every_helper_has_a_case(object), "every_helper_has_a_case\n");
 	ksft_test_result(an_arena_is_refused(), "an_arena_is_refused\n");
 	ksft_test_result(only_syscall_programs_are_taken(), "only_syscall_programs_are_taken\n");
+	ksft_test_result(a_blinded_program_is_judged_alike(),
+			 "a_blinded_program_is_judged_alike\n");
 	ksft_finished();
 }
