@@ -189,14 +189,20 @@ static void run_input(void)
 static void start_server(struct kgo_sockaddr *server, const char *name, const char *option)
 {
 	char address[32];
+	pid_t pid;
 
 	close(bound_socket(AF_INET, SOCK_STREAM, server));
 	snprintf(address, sizeof(address), "127.0.0.1:%u", port_of(server));
-	if (!fork_child()) {
+	pid = fork_child();
+	if (!pid) {
 		require(freopen("/dev/null", "w", stderr));
 		must_sys(execlp(name, name, "--listen", address, option, NULL));
 	}
-	require(eventually(!is_refused(server)));
+	/* The verifier can take minutes on a slow guest, whose own time limit catches a hang. */
+	while (is_refused(server)) {
+		require(!waitpid(pid, NULL, WNOHANG));
+		usleep(100000);
+	}
 }
 
 /* In a process of its own, which takes the servers with it. */
