@@ -143,8 +143,8 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[3], "echo-bytes")) {
 		msg_size = nr_conns;
 		nr_conns = BYTES_CONNS;
-		/* The count is for messages of up to a page. */
-		count = count * 4096 / MAX(msg_size, 4096);
+		/* The count is for messages of up to 32 KiB. */
+		count = count * 32768 / MAX(msg_size, 32768);
 	}
 	count = MAX(count, nr_conns);
 	if (!strcmp(argv[3], "echo-p99"))

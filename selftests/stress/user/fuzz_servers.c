@@ -9,6 +9,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <stdarg.h>
+#include <sys/wait.h>
 
 #include "fuzzer.h"
 
