@@ -96,6 +96,12 @@ fexit_programs_follow_goroutines()
 	has "$tmp/out" '^@returns: [1-9]' '^@parks\[chan-recv\]: [1-9]' && goes_on
 }
 
+# It would look at each of the kernel's thousands of modules, which takes minutes over 9p.
+perf()
+{
+	unshare --mount sh -c 'mount -t tmpfs none /lib/modules && exec perf "$@"' sh "$@"
+}
+
 perf_attributes_samples_to_goroutines()
 {
 	needs_two_cpus || return

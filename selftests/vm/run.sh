@@ -148,8 +148,9 @@ choose_x86_machine()
 
 choose_arm64_machine()
 {
-	# The standard cipher for pointer authentication is slow to emulate, and so are long vectors.
-	local emulated=max,pauth-impdef=on,sve=off
+	# These are slow to emulate: the standard cipher for pointer authentication, long vectors
+	# and five-level page tables.
+	local emulated=max,pauth-impdef=on,sve=off,lpa2=off
 
 	qemu=(qemu-system-aarch64 -M "virt,gic-version=3")
 	cmdline+=" console=ttyAMA0"
