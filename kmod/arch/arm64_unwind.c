@@ -40,7 +40,7 @@ void kgo_unwind_task(struct kgo_backtrace *trace, struct task_struct *task)
 	unsigned long fp = (unsigned long)__builtin_frame_address(0);
 
 	if (task != current)
-		fp = data_race(thread_saved_fp(task));
+		fp = data_race(thread_saved_fp(task));	/* stale if it runs meanwhile */
 	collect(trace, READ_ONCE(task->stack), fp);
 }
 
