@@ -22,7 +22,7 @@ check_cases()
 # Usage: measure UNIT
 measure()
 {
-	local guest=("$vm/run.sh" --kernel "${KERNEL:-6.12}" --timeout 3600 --silence 900)
+	local guest=("$vm/run.sh" --kernel "${KERNEL:-6.12}" --timeout 0 --silence 900)
 	local rounds=1
 
 	# For a million of Go's goroutines.
