@@ -6,5 +6,7 @@ kgo-flags := $(addprefix -I$(src)/,kmod/include uapi kmod) $(addprefix -DKGO_HAV
 subdir-ccflags-y += $(kgo-flags)
 subdir-asflags-y += $(kgo-flags)
 
-kgo-dirs := kmod kmod/samples selftests/modules selftests/bench selftests/stress
+# The samples are built for the tests, which the tree that DKMS gets does not have.
+kgo-dirs := kmod $(if $(wildcard $(src)/selftests), \
+	kmod/samples selftests/modules selftests/bench selftests/stress)
 obj-m += $(patsubst $(src)/%Kbuild,%,$(wildcard $(kgo-dirs:%=$(src)/%/Kbuild)))

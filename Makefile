@@ -27,10 +27,10 @@ ifneq ($(and $(KDIR),$(filter-out lint,$(guest-goals))),)
   override undefine KDIR
 endif
 
-ifneq ($(if $(KDIR),,$(filter-out clean,$(goals))),)
+ifneq ($(if $(KDIR),,$(filter-out clean deb install-user,$(goals))),)
   ifeq ($(KERNEL)$(guest-goals),)
     KDIR := $(patsubst %/Makefile,%,$(wildcard /lib/modules/$(shell uname -r)/build/Makefile))
-    $(if $(KDIR),,$(if $(filter install uninstall,$(goals)), \
+    $(if $(KDIR),,$(if $(filter install install-module uninstall,$(goals)), \
       $(error the running kernel has no headers: install them, or set KDIR)))
     $(if $(KDIR),,$(info kgo: the running kernel has no headers; building for the guest kernel))
   endif
