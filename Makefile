@@ -83,6 +83,7 @@ include userlib/kgoctl/Makefile
 include userlib/install/Makefile
 include selftests/bench/Makefile
 include selftests/stress/Makefile
+include selftests/tutorial/Makefile
 
 # Starting kbuild takes a second or two, so do it only after a change.
 # Directories are listed to notice files that come and go.
@@ -130,7 +131,7 @@ test-faults: all
 	+$(Q)selftests/tally.sh $(vm)/check.sh
 
 test-install: all
-	$(Q)selftests/tally.sh $(vm)/install.sh $(KDIR)
+	$(Q)selftests/tally.sh $(vm)/install$(if $(FULL),-full).sh $(KDIR)
 
 test-host: all selftests
 	$(Q)selftests/tally.sh selftests/run.sh

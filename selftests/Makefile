@@ -7,7 +7,8 @@ OUTPUT := $(BUILD)/selftests
 
 TEST_GEN_PROGS := $(basename $(wildcard *_test.c *_test32.c))
 TEST_PROGS := $(wildcard *_test.sh)
-TEST_GEN_FILES := io_fds ktap_helpers.sh tutorial/hello $(patsubst %.c,%.o,$(wildcard bpf/*.bpf.c))
+TEST_GEN_FILES := io_fds ktap_helpers.sh tutorial/bpf/hello tutorial/ring/meter \
+	$(patsubst %.c,%.o,$(wildcard bpf/*.bpf.c))
 
 # Our ABI header stands in for the kernel's installed ones.
 KHDR_INCLUDES := -I$(CURDIR)/../uapi
@@ -47,13 +48,17 @@ $(OUTPUT)/bpf/%.bpf.o: bpf/%.bpf.c
 	@mkdir -p $(@D)
 	$(Q)$(kgo-compile-bpf)
 
-# As a reader would: the page's named blocks become files in an empty folder.
-$(OUTPUT)/tutorial/hello: ../Documentation/bpf-tutorial.rst bpf/listings.awk ../userlib/kgo.mk \
+# As a reader would: a page's listings become files in an empty folder.
+$(OUTPUT)/tutorial/bpf/hello: ../Documentation/bpf-tutorial.rst ../userlib/kgo.mk
+$(OUTPUT)/tutorial/ring/meter: ../Documentation/ring-tutorial.rst
+$(OUTPUT)/tutorial/bpf/hello $(OUTPUT)/tutorial/ring/meter: tutorial/extract.sh \
 		$(BUILD)/lib/libkgo.a $(shell find ../userlib/include ../uapi -name '*.h')
 	$(call msg,MAKE,,$@)
-	$(Q)rm -rf $(@D) && mkdir -p $(@D) && awk -v dir=$(@D) -f bpf/listings.awk $<
-	$(Q)env -u MAKEFLAGS $(MAKE) -s -C $(@D) KGO=$(CURDIR)/.. KGO_LIB=$(BUILD)/lib/libkgo.a \
-		CC='$(CC)' CFLAGS='-O2 -Wall -Werror' BPF_CFLAGS=-Werror
+	$(Q)tutorial/extract.sh $(notdir $(@D)) $(@D)
+	$(Q)env -u MAKEFLAGS -u PKG_CONFIG_SYSROOT_DIR PKG_CONFIG_PATH=$(CURDIR)/../userlib \
+		$(MAKE) -s -C $(@D) CC='$(CC)' \
+		KGO_LIB=$(BUILD)/lib/libkgo.a LDLIBS=$(BUILD)/lib/libkgo.a \
+		CFLAGS='-O2 -Wall -Werror' BPF_CFLAGS=-Werror
 
 $(OUTPUT)/io_fds: $(OUTPUT)/obj/io_fds.o
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^

@@ -1,34 +1,71 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The server of Documentation/bpf-tutorial.rst, which the Makefile builds from that page.
+# The servers of the three tutorials, which the Makefiles build from those pages.
 
 . common/servers.sh
 
-require_bpf kgo-httpd --listen 127.0.0.1:0
-stop_all
-port=7000
+programs=${KGO_KTAP%/*}/tutorial
 
-start_hello()
+# Usage: serve PORT PROGRAM [ARGUMENT]...
+serve()
 {
-	"$KGO_BIN/../selftests/tutorial/hello" "$@" &
+	port=$1
+	"$programs/$2" "${@:3}" >"$tmp/output" &
 	until (connect) 2>/dev/null; do
 		kill -0 $! || return
 		sleep 0.05
 	done
 }
 
-test_echo_returns_what_it_is_sent()
+echoes_100_kib()
 {
 	head -c 100K /dev/urandom >"$tmp/data"
 	# shellcheck disable=SC2094 # both only read it
-	start_hello && exchange <"$tmp/data" | cmp - "$tmp/data"
+	exchange <"$tmp/data" | cmp - "$tmp/data"
 }
 
-test_adder_answers_as_the_page_shows()
+clean_up()
 {
-	start_hello adder &&
-		same "$(printf 'add 40\nADD 2\nsubtract 1\n' | exchange)" $'40\n42\nwhat is subtract?'
+	stop_all
+	[[ ! -d /sys/module/tickets ]] || rmmod tickets
 }
 
-run_tests
+test_module_counts_across_connections()
+{
+	port=7001
+	insmod "$KGO_MODULES/tutorial/tickets.ko" &&
+		same "$(printf 'tea\ncake\n' | exchange)" $'1: tea\n2: cake' &&
+		same "$(echo soup | exchange)" '3: soup'
+}
+
+test_module_unloads_with_a_client_connected()
+{
+	port=7001
+	insmod "$KGO_MODULES/tutorial/tickets.ko" && connect && echo tea >&"$fd" &&
+		read -r -t 60 -u "$fd" _ && rmmod tickets && is_closed
+}
+
+test_ring_server_reports_what_it_echoed()
+{
+	serve 7002 ring/meter && echoes_100_kib && grep -qx '102400 bytes: done' "$tmp/output"
+}
+
+# The example says so if this kernel has no BPF goroutines.
+if start probe kgo-httpd --listen 127.0.0.1:0 >/dev/null ||
+	! grep 'BPF goroutines need' "$tmp/probe.log" | sed 's/^/# /' | grep ''; then
+	test_bpf_echo_returns_what_it_is_sent()
+	{
+		serve 7000 bpf/hello && echoes_100_kib
+	}
+
+	test_bpf_adder_answers_as_the_page_shows()
+	{
+		serve 7000 bpf/hello adder &&
+			same "$(printf 'add 40\nADD 2\nsubtract 1\n' | exchange)" \
+				$'40\n42\nwhat is subtract?'
+	}
+fi
+stop_all
+
+run_tests clean_up

@@ -8,6 +8,7 @@
 # shellcheck disable=SC2317,SC2046,SC2016
 set -u -o pipefail
 . "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/install-lib.sh"
 
 kdir=$1
 release=$(<"${kdir%/build}/release")
@@ -23,55 +24,43 @@ run_make()
 	make -sC "$top" KDIR="$kdir" DESTDIR=/ "${where[@]}" "$@"
 }
 
-installs()
+installing_writes_nothing_in_the_build()
 {
-	run_make install && readelf -d "$prefix/lib/libkgo.so" | grep 'SONAME.*libkgo\.so\.1'
+	touch start && run_make install &&
+		! find "$top/build" -path "$root" -prune -o -type f -newer start -print | grep ''
 }
 
-c_and_cxx_programs_build()
+a_static_cxx_program_builds()
 {
-	cat >app.c <<-EOF
+	cat >app.cc <<-EOF
 	#include <kgo.h>
-	int main(void)
+	int main()
 	{
 		struct kgo *kgo;
 
-		return kgo_open(&kgo, NULL) || kgo_call(kgo, kgo_op_sleep(1000));
+		return kgo_open(&kgo, nullptr) || kgo_call(kgo, kgo_op_sleep(1000));
 	}
 	EOF
-	gcc -o shared app.c $(pkg-config --cflags --libs libkgo) -Wl,-rpath,"$prefix/lib" &&
-		g++ -static -o static -x c++ app.c $(pkg-config --static --cflags --libs libkgo)
+	g++ -static -o app app.cc $(pkg-config --static --cflags --libs libkgo)
 }
 
-a_bpf_server_builds()
+the_module_builds()
 {
-	awk -v dir=. -f "$top/selftests/bpf/listings.awk" "$top/Documentation/bpf-tutorial.rst" &&
-		printf 'KGO_PROGRAMS = hello\ninclude %s\n' \
-			"$(pkg-config --variable=makefile libkgo)" >Makefile && make -s
-}
-
-a_module_builds()
-{
-	mkdir module && cp "$top/kmod/samples/kgo_echo.c" module &&
-		echo 'obj-m += kgo_echo.o' >module/Kbuild &&
-		make -sC "$kdir" M="$PWD/module" \
-			KCPPFLAGS="-I$(pkg-config --variable=kernel_includedir libkgo)" \
-			KBUILD_EXTRA_SYMBOLS="$root/lib/modules/$release/updates/kgo.symvers"
+	build_module "$kdir" "$root/lib/modules/$release/updates/kgo.symvers"
 }
 
 all_of_them_run()
 {
 	"$vm/run.sh" --kernel "$KERNEL" --no-kgo -- bash -exc '
+		. "$2/install-lib.sh"
+		export LD_LIBRARY_PATH=$1/usr/lib
 		depmod -b "$1" 2>/dev/null
 		modprobe -d "$1" kgo
-		./shared
-		./static
+		./app
 		"$1/usr/bin/kgoctl" stat
-		insmod module/kgo_echo.ko listen=127.0.0.1:7001
-		./hello &
-		for port in 7000 7001; do
-			echo ping | socat -t 30 - tcp:127.0.0.1:$port,retry=300,interval=0.1 | grep ping
-		done' - "$root"
+		the_program_runs
+		the_bpf_server_runs
+		the_module_runs' - "$root" "$vm"
 }
 
 bash_completes_kgoctl()
@@ -86,13 +75,25 @@ bash_completes_kgoctl()
 
 uninstalling_leaves_no_file()
 {
-	run_make uninstall && ! find "$prefix" "$root/etc" "$root"/lib/modules/*/updates ! -type d | grep ''
+	run_make uninstall &&
+		! find "$prefix" "$root/etc" "$root/lib" ! -type d ! -name 'modules.*' | grep ''
 }
 
-cases=(installs c_and_cxx_programs_build a_bpf_server_builds a_module_builds all_of_them_run
-	bash_completes_kgoctl uninstalling_leaves_no_file)
+# The rules fail if a file that is installed is in no package.
+the_packages_build()
+{
+	make -sC "$top" deb build="${root#"$top"/}" &&
+		dpkg-deb --contents "$root"/deb/kgo-dkms_*.deb | grep '/usr/src/kgo-[0-9.]*/dkms.conf'
+}
+
+cases=(installing_writes_nothing_in_the_build the_program_builds a_static_cxx_program_builds
+	the_bpf_server_builds the_module_builds all_of_them_run bash_completes_kgoctl
+	uninstalling_leaves_no_file)
+! on_debian || cases+=(the_packages_build)
 
 rm -rf "$root"
-mkdir -p "$root/work"
+for name in module ring bpf; do
+	"$top/selftests/tutorial/extract.sh" $name "$root/work/$name"
+done
 cd "$root/work" || exit
 run_cases '' "${cases[@]}"
