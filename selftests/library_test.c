@@ -1,10 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What libkgo says when it cannot start, and how it finds the CPU quota. */
+#include <linux/major.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include "common/fixture.h"
+
+#define UNUSED_MINOR	0xfffff
+
+static unsigned int ops_withheld;
+
+/* In place of libc's, to make the module look older than it is. */
+int ioctl(int fd, unsigned long cmd, ...)
+{
+	struct kgo_setup_args *args;
+	va_list list;
+	int ret;
+
+	va_start(list, cmd);
+	args = va_arg(list, void *);
+	va_end(list);
+	ret = syscall(SYS_ioctl, fd, cmd, args);
+	if (!ret && cmd == KGO_IOC_SETUP)
+		args->ops -= ops_withheld;
+	return ret;
+}
 
 static bool open_fails(const struct kgo_options *options, int error, const char *advice)
 {
@@ -31,6 +55,15 @@ TEST(a_missing_device_says_to_load_the_module)
 	EXPECT_TRUE(open_fails(NULL, -ENOENT, "modprobe kgo"));
 }
 
+/* As in a container that was given the device before kgo was unloaded. */
+TEST(a_stale_device_says_to_load_the_module)
+{
+	make_mounts_private();
+	cover("/dev");
+	must_sys(mknod("/dev/kgo", S_IFCHR | 0600, makedev(MISC_MAJOR, UNUSED_MINOR)));
+	EXPECT_TRUE(open_fails(NULL, -ENODEV, "modprobe kgo"));
+}
+
 TEST(a_forbidden_device_says_how_to_get_access)
 {
 	become_nobody();
@@ -41,6 +74,12 @@ TEST(a_device_with_another_abi_says_which_module_to_load)
 {
 	make_mounts_private();
 	must_sys(mount("/dev/null", "/dev/kgo", NULL, MS_BIND, NULL));
+	EXPECT_TRUE(open_fails(NULL, -EPROTO, "built with this library"));
+}
+
+TEST(a_module_that_lacks_an_operation_says_which_to_load)
+{
+	ops_withheld = 1;
 	EXPECT_TRUE(open_fails(NULL, -EPROTO, "built with this library"));
 }
 
