@@ -78,6 +78,7 @@ endif
 
 all: modules programs
 
+include Documentation/Makefile
 include userlib/Makefile
 include userlib/kgoctl/Makefile
 include userlib/install/Makefile

@@ -9,8 +9,8 @@ find = $(shell find Documentation kmod uapi userlib selftests -name '$(1)' 2>/de
 c-files := $(or $(FILES),$(call find,*.[ch]))
 scripts := $(call find,*.sh) $(call find,*.bash) selftests/vm/init .ci/run
 
-.PHONY: all checkpatch shellcheck gofmt kernel-doc modules programs c++
-all: modules programs c++ checkpatch shellcheck gofmt kernel-doc
+.PHONY: all checkpatch shellcheck gofmt kernel-doc docs modules programs c++
+all: modules programs c++ checkpatch shellcheck gofmt kernel-doc docs
 
 checkpatch: $(c-files:%=$(out)/checkpatch/%)
 	@:
@@ -61,6 +61,10 @@ gofmt:
 
 kernel-doc:
 	@$(KSRC)/scripts/kernel-doc -none -Werror $(filter kmod/% uapi/%,$(call find,*.[ch]))
+
+# Sphinx warns only about the pages that it reads, so have it read them all.
+docs:
+	@$(MAKE) -s build=$(out) docs SPHINXOPTS='-E -W --keep-going'
 
 # objtool and modpost warn without failing, so any output at all is a failure,
 # and only objects from a silent build are kept.

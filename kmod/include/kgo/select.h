@@ -45,7 +45,7 @@ enum kgo_case_kind {
 };
 
 /**
- * struct kgo_case - one case of a select, made by one of the kgo_case_ calls
+ * struct kgo_case - one case of a select, made by one of the calls below
  * @kind: what to do
  * @object: what to do it to; NULL turns the case off
  * @elem: the element to send, or where to receive one
