@@ -27,7 +27,7 @@ run_make()
 installing_writes_nothing_in_the_build()
 {
 	touch start && run_make install &&
-		! find "$top/build" -path "$root" -prune -o -type f -newer start -print | grep ''
+		! find "$top"/build/{bin,lib,obj,"$release"} -newer start | grep ''
 }
 
 a_static_cxx_program_builds()
