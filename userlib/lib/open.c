@@ -113,7 +113,7 @@ const char *kgo_open_error(int err)
 	case EPERM:
 		return "/dev/kgo is forbidden: run as root, or join the group kgo; see kgo(4)";
 	case EPROTO:
-		return "the loaded module does not match libkgo: reload the one built with this library";
+		return "the module does not match libkgo: reload the one built with this library";
 	case ENOMEM:
 		return "no memory for the runtime: raise 'ulimit -l', or ask for smaller rings";
 	case EINVAL:
