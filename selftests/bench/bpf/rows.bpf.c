@@ -201,9 +201,10 @@ ROW(message, args)
 ROW(buffered, args)
 {
 	kgo_handle chan = word_chan(tasks, size);
+	__u64 batches = args->arg / size;
 	long word;
 
-	kgo_for(batch, args->arg / size) {
+	kgo_for(batch, batches) {
 		kgo_for(i, size)
 			if (kgo_chan_send(chan, i, KGO_FOREVER))
 				return -EPIPE;
@@ -211,7 +212,7 @@ ROW(buffered, args)
 			if (kgo_chan_recv(chan, &word, KGO_FOREVER))
 				return -EPIPE;
 	}
-	return args->arg / size * size;
+	return batches * size;
 }
 
 KGO_FUNC(node, args)

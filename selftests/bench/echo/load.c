@@ -37,13 +37,14 @@ static void conn_send(struct conn *conn, unsigned int index)
 	ssize_t len = send(conn->fd, conn->msg + conn->sent, msg_size - conn->sent,
 			   MSG_NOSIGNAL | MSG_DONTWAIT);
 	struct epoll_event event = { .data.u32 = index };
+	bool wanted_room = conn->wants_room;
 
 	if (len < 0 && errno != EAGAIN)
 		err(1, "send");
 	conn->sent += MAX(len, 0);
-	if (conn->wants_room == (conn->sent < msg_size))
+	conn->wants_room = conn->sent < msg_size;
+	if (conn->wants_room == wanted_room)
 		return;
-	conn->wants_room = !conn->wants_room;
 	event.events = conn->wants_room ? EPOLLIN | EPOLLOUT : EPOLLIN;
 	if (epoll_ctl(epoll_fd, EPOLL_CTL_MOD, conn->fd, &event))
 		err(1, "epoll_ctl");

@@ -63,7 +63,7 @@ static int64_t call(struct kgo_sqe op)
 	int64_t ret = kgo_call(kgo, op);
 
 	if (ret < 0)
-		check(ret, "a call");
+		check(ret, "an operation");
 	return ret;
 }
 
