@@ -28,14 +28,31 @@ struct kgo_g *kgo_take_inbox(struct kgo_p *p, struct llist_head *inbox, u64 *cou
 	return kgo_link_to_g(first);
 }
 
-static void inbox_to_ring(struct kgo_p *p)
+static void inbox_to_ring(struct kgo_p *p, struct llist_head *inbox)
 {
 	struct kgo_g *g, *tmp;
 
-	kgo_for_each_g_safe(g, tmp, kgo_inbox_take(&p->inbox)) {
+	kgo_for_each_g_safe(g, tmp, kgo_inbox_take(inbox)) {
 		kgo_runq_put(p, g);
 		p->counters.inbox_gets++;
 	}
+}
+
+/* A G whose deadline has come runs next, unless that would take it past an earlier one. */
+struct kgo_g *kgo_take_due(struct kgo_p *p)
+{
+	u32 tail = p->tail;
+	struct kgo_g *g = NULL;
+
+	if (p->due_end - READ_ONCE(p->head) - 1 < KGO_RUNQ_SLOTS) {
+		inbox_to_ring(p, &p->due);
+		kgo_wake(p->rt);
+	} else {
+		g = kgo_take_inbox(p, &p->due, &p->counters.inbox_gets);
+	}
+	if (p->tail != tail)
+		p->due_end = p->tail;
+	return g;
 }
 
 /*
@@ -48,7 +65,7 @@ void kgo_end_slice(struct kgo_p *p)
 
 	p->counters.preemptions++;
 	kgo_new_slice(p);
-	inbox_to_ring(p);
+	inbox_to_ring(p, &p->inbox);
 	preempt_disable();
 	g = kgo_global_get(p, 1);
 	preempt_enable();
@@ -69,7 +86,7 @@ struct kgo_g *kgo_poll_queues(struct kgo_m *m, struct kgo_p *p)
 
 	p->poll_at = p->slice + KGO_POLL_INTERVAL;
 	if (!llist_empty(&p->inbox)) {
-		inbox_to_ring(p);
+		inbox_to_ring(p, &p->inbox);
 		kgo_wake(p->rt);
 	}
 	if (!READ_ONCE(p->rt->nr_returning))

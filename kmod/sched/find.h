@@ -6,6 +6,7 @@
 #include "sched/idle.h"
 
 struct kgo_g *kgo_take_inbox(struct kgo_p *p, struct llist_head *inbox, u64 *count);
+struct kgo_g *kgo_take_due(struct kgo_p *p);
 struct kgo_g *kgo_poll_queues(struct kgo_m *m, struct kgo_p *p);
 void kgo_end_slice(struct kgo_p *p);
 struct kgo_g *kgo_find_runnable(struct kgo_m *m);
@@ -29,7 +30,7 @@ static __always_inline struct kgo_g *kgo_pick(struct kgo_m *m, struct kgo_p *p)
 	}
 	/* These two inherit the slice. */
 	if (unlikely(!llist_empty(&p->due))) {
-		g = kgo_take_inbox(p, &p->due, &p->counters.inbox_gets);
+		g = kgo_take_due(p);
 		if (g)
 			return g;
 	}

@@ -70,6 +70,7 @@ struct kgo_p {
 	u32 expired_slice;		/* A: set by sysmon to a slice that is over */
 	bool quick;			/* A: set by sysmon while Gs run only briefly */
 	u32 random;			/* P */
+	u32 due_end;			/* P: @tail, just after the last G from @due */
 	u64 next_id, end_id;		/* P */
 	struct kgo_runtime *rt;		/* I */
 	struct kgo_cache dead_gs;	/* P */

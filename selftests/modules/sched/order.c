@@ -182,6 +182,48 @@ KGO_TEST(local_queue_comes_first_then_the_global_queue_then_the_inbox)
 	EXPECT_ORDER(1, 5, 9);
 }
 
+/* With interrupts off, since one that is due before its spawn ends takes the run-next slot. */
+static struct kgo_g *spawn_soon(kgo_fn_t fn, long number)
+{
+	struct kgo_g *g = NULL;
+	struct kgo_spawn_opts opts = { .start_at = kgo_after(NSEC_PER_MSEC), .handle = &g };
+
+	local_irq_disable();
+	EXPECT_EQ(kgo_spawn_with(kgo_test_group(), fn, (void *)number, &opts), 0);
+	local_irq_enable();
+	return g;
+}
+
+/* With no safe point, so that the P takes nothing off its due list meanwhile. */
+static void spin_until_due(struct kgo_g *g)
+{
+	while (g && kgo_g_state(g) == KGO_G_WAITING && !kgo_test_is_over())
+		cpu_relax();
+	if (g)
+		kgo_g_put(g);
+}
+
+static long record_as_another_falls_due(void *number)
+{
+	spin_until_due(spawn_soon(record, 3));
+	return record(number);
+}
+
+static long have_two_fall_due(void *unused)
+{
+	spin_until_due(spawn_soon(record_as_another_falls_due, 1));
+	spin_until_due(spawn_soon(record, 2));
+	return 0;
+}
+
+KGO_TEST(a_later_deadline_does_not_pass_an_earlier_one)
+{
+	ASSERT_TRUE(use_one_p());
+	go(have_two_fall_due, NULL);
+	wait_for_all();
+	EXPECT_ORDER(1, 2, 3);
+}
+
 KGO_TEST(global_queue_is_taken_half_a_local_queue_at_a_time)
 {
 	struct hog *hog;
