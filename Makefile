@@ -106,15 +106,18 @@ $(out)/kgo.ko: $(module-sources) $(KDIR)/Module.symvers $(out)/kdir
 selftests: $(build)/lib/libkgo.a $(build)/lib32/libkgo.a
 	$(Q)$(MAKE) -C selftests BUILD=$(CURDIR)/$(build) CC='$(CC)'
 
+# Usage: $(call build-client,SOURCE,OUTPUT), for modules that use kgo.
+build-client = $(vm)/kbuild.sh $(KDIR) $(1) $(2) \
+	KBUILD_EXTRA_SYMBOLS=$(CURDIR)/$(out)/Module.symvers \
+	KCPPFLAGS='-I$(CURDIR)/kmod/include -I$(CURDIR)/uapi'
+
 ifdef MOD
 mod-out := $(out)/mod/$(notdir $(abspath $(MOD)))
 
 .PHONY: mod
 vm: mod
 mod: modules
-	+$(Q)$(vm)/kbuild.sh $(KDIR) $(MOD) $(mod-out) \
-		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/$(out)/Module.symvers \
-		KCPPFLAGS='-I$(CURDIR)/kmod/include -I$(CURDIR)/uapi'
+	+$(Q)$(call build-client,$(MOD),$(mod-out))
 endif
 
 vm-options = --kernel $(KERNEL) $(if $(MEMORY),--memory $(MEMORY)) \

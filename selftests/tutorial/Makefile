@@ -7,6 +7,4 @@ test test-host: $(out)/tutorial/tickets.ko
 $(out)/tutorial/tickets.ko: Documentation/module-tutorial.rst selftests/tutorial/extract.sh \
 		$(out)/kgo.ko
 	$(Q)selftests/tutorial/extract.sh module $(@D)/source
-	+$(Q)$(vm)/kbuild.sh $(KDIR) $(@D)/source $(@D) \
-		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/$(out)/Module.symvers \
-		KCPPFLAGS='-I$(CURDIR)/kmod/include -I$(CURDIR)/uapi'
+	+$(Q)$(call build-client,$(@D)/source,$(@D))
