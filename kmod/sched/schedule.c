@@ -339,11 +339,21 @@ static noinline struct kgo_g *resume_pinned(struct kgo_m *m)
 	return g;
 }
 
+/* The M slept while it made ready for @g, which only it can run now. */
+static noinline void regain_p(struct kgo_m *m, struct kgo_g *g)
+{
+	kgo_pinned_ready(m, false);
+	kgo_pinned_wait(m);
+	g->p = m->p;
+}
+
 /* Run @g and its successors, until one needs the M. Sets m->successor. */
 static __always_inline void run(struct kgo_m *m, struct kgo_g *g)
 {
 	if (unlikely(kgo_owner_creds_changed(m)))
 		kgo_owner_update_creds(m);
+	if (unlikely(!READ_ONCE(m->p)))
+		regain_p(m, g);
 	set_running(m, g);
 	kgo_context_switch(&m->g0, &g->context);
 	g = m->hot.g;

@@ -129,9 +129,12 @@ static struct kgo_g *start_blocked(kgo_fn_t fn, struct completion *gate)
 
 KGO_TEST(afterwards_takes_its_old_p)
 {
-	struct completion *gate = new_gate();
+	struct completion *gate;
 
 	SKIP_UNLESS_CPUS(2);
+	ASSERT_TRUE(use_endless_slices());
+	ASSERT_PTR(use_runtime());
+	gate = new_gate();
 	for (int round = 0; round < 10; round++) {
 		struct kgo_g *g = start_blocked(block_and_compare_ps, gate);
 
@@ -148,6 +151,7 @@ KGO_TEST(afterwards_takes_an_idle_p)
 	u64 gets;
 
 	SKIP_UNLESS_CPUS(2);
+	ASSERT_TRUE(use_endless_slices());
 	ASSERT_PTR(use_runtime(.maxprocs = 2));
 	gate = new_gate();
 	other = start_hog(NULL, NULL, NULL);

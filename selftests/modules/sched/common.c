@@ -149,8 +149,6 @@ static long hog_main(void *arg)
 	struct hog *hog = arg;
 	ktime_t deadline = kgo_test_deadline();
 
-	/* The M loses its P if it has to sleep for this goroutine's stack. */
-	kgo_check();
 	if (hog->before)
 		hog->before(hog->arg);
 	hog->p = kgo_p_self();

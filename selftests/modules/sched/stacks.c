@@ -2,8 +2,10 @@
 /* Guarded stacks, segments, and the pools that they come from. */
 #include "common.h"
 
+#include <linux/kprobes.h>
 #include <linux/mm.h>
 #include <linux/sched/task_stack.h>
+#include <linux/vmalloc.h>
 
 #define FAILSLAB "/sys/kernel/debug/failslab/"
 
@@ -179,6 +181,65 @@ KGO_TEST(are_not_freed_while_an_m_is_being_unwound)
 	EXPECT_GE(STAT(stacks), POOLED / 2);
 	refcount_dec(&m->stack_refcount);
 	EXPECT_EVENTUALLY(pools_are_small());
+}
+
+/* The next call of vmap() by an M of the runtime "slow-stacks" first waits here. */
+static struct completion *vmap_gate;
+
+static void *vmap_after_gate(struct page **pages, unsigned int count, unsigned long flags,
+			     pgprot_t prot)
+{
+	wait_for_completion(xchg(&vmap_gate, NULL));
+	return vmap(pages, count, flags, prot);
+}
+
+static int divert_vmap(struct kprobe *probe, struct pt_regs *regs)
+{
+	if (!READ_ONCE(vmap_gate) || !strstarts(current->comm, "kgo/slow-stacks"))
+		return 0;
+	instruction_pointer_set(regs, (unsigned long)vmap_after_gate);
+	return 1;
+}
+
+/* Having this keeps the probe from becoming a jump, which could not divert. */
+static void after_vmap_probe(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
+{
+}
+
+static void remove_probe(void *probe)
+{
+	unregister_kprobe(probe);
+}
+
+static long own_p(void *unused)
+{
+	return kgo_p_self();
+}
+
+KGO_TEST(goroutine_starts_with_a_p_though_its_m_slept_for_one)
+{
+	struct kprobe *probe = kgo_test_new(struct kprobe);
+	struct completion *gate;
+	struct hog *hog;
+	struct kgo_g *g;
+
+	SKIP_UNLESS_CONFIG(CONFIG_KPROBES);
+	probe->symbol_name = "vmap";
+	probe->pre_handler = divert_vmap;
+	probe->post_handler = after_vmap_probe;
+	ASSERT_EQ(register_kprobe(probe), 0);
+	kgo_test_defer(remove_probe, probe);
+	ASSERT_PTR(use_runtime(.name = "slow-stacks", .maxprocs = 1));
+	gate = new_gate();
+	WRITE_ONCE(vmap_gate, gate);
+
+	g = go_handle(false, own_p, NULL);
+	ASSERT_EVENTUALLY(!READ_ONCE(vmap_gate));
+	hog = start_hog(NULL, NULL, NULL);
+	complete(gate);
+	EXPECT_EVENTUALLY(STAT(stacks) == 2);
+	release_hog(hog);
+	EXPECT_EQ(result_of(g), 0);
 }
 
 #ifdef CONFIG_FAILSLAB
