@@ -227,15 +227,30 @@ KGO_TEST_GO(refused_in_an_interrupt_over_a_goroutine)
 	EXPECT_EQ(atomic_read(result), -EDEADLK);
 }
 
-KGO_TEST_GO(holding_a_mutex_is_reported_under_lockdep)
+static long park_with_a_mutex(void *unused)
 {
 	static DEFINE_MUTEX(lock);
+	int err;
+
+	mutex_lock(&lock);
+	err = kgo_park(KGO_FOREVER);
+	mutex_unlock(&lock);
+	return err;
+}
+
+KGO_TEST(holding_a_mutex_is_reported_under_lockdep)
+{
+	struct kgo_g *g;
 
 	SKIP_UNLESS_CONFIG(CONFIG_LOCKDEP);
+	/* A preemption at the park's safe point would make a second report. */
+	ASSERT_TRUE(use_endless_slices());
+	ASSERT_PTR(use_runtime(.maxprocs = 1));
 	kgo_test_expect_report("WARNING: .*kgo: .*lock");
-	mutex_lock(&lock);
-	kgo_sleep(NSEC_PER_MSEC);
-	mutex_unlock(&lock);
+	g = go_handle(false, park_with_a_mutex, NULL);
+	ASSERT_TRUE(wait_until_parked(g));
+	kgo_unpark(g);
+	EXPECT_EQ(result_of(g), 0);
 }
 
 KGO_TEST_GO(refused_with_a_block_plug)
