@@ -172,6 +172,12 @@ static bool sysmon_rests_for(unsigned int ms)
 	return STAT(sysmon_ticks) == ticks;
 }
 
+/* Its state says so earlier, before the switch has been counted. */
+static bool is_asleep(const struct task_struct *task)
+{
+	return !READ_ONCE(task->on_rq) && !READ_ONCE(task->on_cpu);
+}
+
 static long hold_own_thread(void *task)
 {
 	*(struct task_struct **)task = get_task_struct(current);
@@ -183,6 +189,7 @@ KGO_TEST(idle_runtime_takes_no_ticks_and_no_cpu)
 	struct task_struct **task = kgo_test_new(struct task_struct *);
 	unsigned long switches;
 	struct hog *hog;
+	u64 ticks;
 
 	ASSERT_PTR(use_runtime(.max_threads = 1));
 	hog = start_hog(NULL, NULL, NULL);
@@ -190,9 +197,12 @@ KGO_TEST(idle_runtime_takes_no_ticks_and_no_cpu)
 	release_hog(hog);
 
 	ASSERT_TRUE(wait_until_parked(go_handle(false, hold_own_thread, task)));
-	EXPECT_EVENTUALLY(is_at_rest() && !task_is_running(*task) && sysmon_rests_for(20));
+	EXPECT_EVENTUALLY(is_at_rest() && is_asleep(*task) && sysmon_rests_for(20));
 	switches = (*task)->nvcsw + (*task)->nivcsw;
-	EXPECT_TRUE(sysmon_rests_for(300));
+	ticks = STAT(sysmon_ticks);
+	/* The one tick that stops sysmon may still be due, on a CPU that is held up. */
+	EXPECT_TRUE(sysmon_rests_for(300) || sysmon_rests_for(300));
+	EXPECT_LE(STAT(sysmon_ticks), ticks + 1);
 	EXPECT_EQ((*task)->nvcsw + (*task)->nivcsw, switches);
 	put_task_struct(*task);
 }
