@@ -63,6 +63,8 @@ static void park_many(unsigned int count)
 
 KGO_TEST(nothing_is_copied_until_every_stack_is_in_use)
 {
+	/* One that is preempted on its way to park may have to move back in. */
+	ASSERT_TRUE(use_endless_slices());
 	ASSERT_PTR(use_runtime(.maxprocs = 1));
 	park_many(STACKS_PER_P);
 	EXPECT_EQ(STAT(total.stack_copies), 0);
