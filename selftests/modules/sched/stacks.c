@@ -126,6 +126,9 @@ KGO_TEST(thread_gets_no_segments)
 
 #define POOLED 600
 
+/* In jiffies. The periodic trim frees nothing until a second later. */
+static unsigned long pooled_at;
+
 static void fill_pools(void)
 {
 	atomic_t *runs = kgo_test_new(atomic_t);
@@ -140,6 +143,7 @@ static void fill_pools(void)
 	EXPECT_EVENTUALLY(atomic_read(runs) == POOLED);
 	EXPECT_GE(STAT(goroutines), POOLED);
 	EXPECT_GE(STAT(stacks), POOLED / 2);
+	pooled_at = jiffies;
 	kgo_group_destroy(group);
 }
 
@@ -157,14 +161,22 @@ KGO_TEST(pools_shrink_when_idle)
 
 KGO_TEST(pools_shrink_under_memory_pressure)
 {
+	ktime_t deadline = kgo_test_deadline();
+	struct kgo_runtime_stats left;
+
 	SKIP_UNLESS_TWO_CPUS();
 	ASSERT_PTR(use_runtime(.maxprocs = 1));
-	fill_pools();
-	ASSERT_EVENTUALLY(STAT(idle_procs) == 1);
-	ASSERT_EQ(knob_write("/proc/sys/vm/drop_caches", "2"), 0);
+	/* After a slow round, the trim may hold stacks that it has yet to free. */
+	do {
+		fill_pools();
+		ASSERT_EVENTUALLY(STAT(idle_procs) == 1);
+		ASSERT_EQ(knob_write("/proc/sys/vm/drop_caches", "2"), 0);
+		left = runtime_stats();
+	} while (left.stacks > POOLED / 10 && time_after_eq(jiffies, pooled_at + HZ) &&
+		 ktime_before(ktime_get(), deadline));
 	/* The kernel stops asking once a pass frees little. */
-	EXPECT_LT(STAT(goroutines), POOLED / 2);
-	EXPECT_LE(STAT(stacks), POOLED / 10);
+	EXPECT_LT(left.goroutines, POOLED / 2);
+	EXPECT_LE(left.stacks, POOLED / 10);
 }
 
 /* As an unwinder on another CPU does, hold only the reference to the M's own stack. */
