@@ -44,7 +44,7 @@ KGO_TEST(follow_max_threads)
 
 	SKIP_IF(limit > 100, "needs a small max_threads");
 	go_many(limit + 10, false, block_at_gate, gate);
-	EXPECT_EVENTUALLY(STAT(handoffs) >= limit);
+	EXPECT_EVENTUALLY(STAT(handoffs) >= limit && STAT(threads) >= limit);
 	msleep(50);
 	EXPECT_EQ(STAT(threads), limit);
 }
