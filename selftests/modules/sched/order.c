@@ -60,7 +60,8 @@ static void expect_numbers(const int *numbers, int count)
 static bool use_one_p(void)
 {
 	ran.count = 0;
-	return use_endless_slices() && EXPECT_PTR(use_runtime(.maxprocs = 1));
+	/* A second M would run the next goroutine while the first slept for a stack. */
+	return use_endless_slices() && EXPECT_PTR(use_runtime(.maxprocs = 1, .max_threads = 1));
 }
 
 static void run_in_one_slice(kgo_fn_t scenario, void *arg)
