@@ -89,10 +89,29 @@ struct kgo_stats_args stats_of(struct kgo *kgo)
 	return stats;
 }
 
+/* Only fdinfo shows the inboxes. */
+static bool ps_have_work(struct kgo *kgo)
+{
+	char path[64], line[512];
+	bool work = false;
+	FILE *info;
+
+	snprintf(path, sizeof(path), "/proc/thread-self/fdinfo/%d", kgo_fd(kgo));
+	info = fopen(path, "re");
+	require(info);
+	while (fgets(line, sizeof(line), info))
+		work |= !strncmp(line, "p:", 2) && !strstr(line, " queued=0 inbox=0 ");
+	fclose(info);
+	return work;
+}
+
 static bool is_idle(struct kgo *kgo)
 {
 	struct kgo_stats_args before = stats_of(kgo), after;
 
+	/* An M counts as idle before its last look at the queues, and none is woken meanwhile. */
+	if (ps_have_work(kgo))
+		return false;
 	usleep(2000);
 	after = stats_of(kgo);
 	return before.idle_threads == before.threads && after.idle_threads == after.threads &&
