@@ -314,8 +314,9 @@ TEST(a_goroutine_is_unparked_and_cancelled_by_id)
 	go(park_twice, .handle = chan);
 	ASSERT(!kgo_chan_recv(chan, &id, PATIENCE) && !kgo_unpark(id));
 	ASSERT(eventually(load(count) == 1));
-	ASSERT(!kgo_cancel(id) && eventually(kgo_unpark(id) == -ESRCH));
-	ASSERT(sum == -ECANCELED);
+	/* An unpark before its end could give the second park a permit. */
+	ASSERT(!kgo_cancel(id) && eventually(kgo_cancel(id) == -ESRCH));
+	ASSERT(kgo_unpark(id) == -ESRCH && sum == -ECANCELED);
 	return 0;
 }
 

@@ -2,7 +2,7 @@
 /* Channels, select, timers and locks. */
 #include "case.h"
 
-static long count;
+static long count, arrived;
 
 /* Too large for the little that a goroutine always has to hold an element in. */
 struct wide {
@@ -41,6 +41,7 @@ FUNC(expect_error)
 {
 	long n;
 
+	add(arrived, 1);
 	add(count, kgo_chan_recv(args->handle, &n, KGO_FOREVER) == args->arg);
 	return 0;
 }
@@ -50,11 +51,13 @@ TEST(closing_wakes_every_waiter_on_one_p)
 	kgo_handle closed = kgo_chan_make(long, 0), freed = kgo_chan_make(long, 0);
 
 	count = 0;
+	arrived = 0;
 	kgo_for(i, 10) {
 		go(expect_error, .handle = closed, .arg = -EPIPE);
 		go(expect_error, .handle = freed, .arg = -EIDRM);
 	}
-	ASSERT(!kgo_yield() && !kgo_sleep_until(MOMENT));
+	/* One that has arrived keeps the P until it has looked its handle up. */
+	ASSERT(eventually(load(arrived) == 20) && !kgo_sleep_until(MOMENT));
 	ASSERT(!kgo_chan_close(closed) && !kgo_close(freed));
 	ASSERT(eventually(load(count) == 20));
 	return 0;
