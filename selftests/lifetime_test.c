@@ -161,6 +161,8 @@ TEST(closing_wakes_the_threads_that_wait_in_it)
 		ASSERT_EQ(pthread_create(&callers[i].thread, NULL, make_call, &callers[i]), 0);
 		ASSERT_TRUE(eventually(is_asleep(&callers[i])));
 	}
+	/* An acceptor that had yet to park could stop at its closed listener, with EBADF. */
+	settle(kgo);
 	must_sys(close(kgo_fd(kgo)));
 	for (size_t i = 0; i < ARRAY_SIZE(callers); i++) {
 		pthread_join(callers[i].thread, NULL);
@@ -411,6 +413,8 @@ static void replace_program(struct kgo *kgo, int link)
 {
 	pthread_t thread;
 
+	/* A handler that is still running cannot be told before its next safe point. */
+	settle(kgo);
 	if (how.keeps_descriptor)
 		must_sys(fcntl(kgo_fd(kgo), F_SETFD, 0));
 	if (!how.from_thread)
