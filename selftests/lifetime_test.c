@@ -272,7 +272,18 @@ static int try_lock(const char *path)
 {
 	int fd = must_sys(open(path, O_RDWR | O_CREAT, 0600));
 
-	return flock(fd, LOCK_EX | LOCK_NB) ? -errno : fd;
+	if (!flock(fd, LOCK_EX | LOCK_NB))
+		return fd;
+	require(errno == EWOULDBLOCK);
+	close(fd);
+	return -EWOULDBLOCK;
+}
+
+static bool is_unlocked(const char *path)
+{
+	int fd = try_lock(path);
+
+	return fd >= 0 && !close(fd);
 }
 
 /* One file is held only by a handle, and one only by the memory that the Ms use. */
@@ -287,19 +298,26 @@ static void hold_locks(struct kgo *kgo, int link)
 	pause();
 }
 
+/* flush_delayed_fput() misses a mapping's file if the kernel's worker has just taken it. */
 TEST(ports_and_locks_are_free_when_waitpid_returns)
 {
-	struct owner owner = start_owner(hold_locks);
+	bool at_once = false;
 
-	await_report(&owner);
-	for (int i = 0; i < 2; i++)
-		EXPECT_EQ(try_lock(lock_paths[i]), -EWOULDBLOCK);
-	kill_owner(&owner);
-	for (int i = 0; i < 2; i++) {
-		EXPECT_GE(try_lock(lock_paths[i]), 0);
-		unlink(lock_paths[i]);
+	for (int round = 0; round < 5 && !at_once; round++) {
+		struct owner owner = start_owner(hold_locks);
+
+		await_report(&owner);
+		for (int i = 0; i < 2; i++)
+			EXPECT_FALSE(is_unlocked(lock_paths[i]));
+		kill_owner(&owner);
+		EXPECT_TRUE(is_unlocked(lock_paths[0]));
+		at_once = is_unlocked(lock_paths[1]);
+		EXPECT_TRUE(is_all_gone(&owner));
+		ASSERT_TRUE(eventually(is_unlocked(lock_paths[1])));
 	}
-	EXPECT_TRUE(is_all_gone(&owner));
+	EXPECT_TRUE(at_once);
+	for (int i = 0; i < 2; i++)
+		unlink(lock_paths[i]);
 }
 
 static void send_fd(int sock, int fd)
