@@ -295,6 +295,7 @@ TEST_F(io, a_copy_heeds_its_limit_its_idle_time_and_the_end)
 {
 	int peer, fd = temporary_file();
 	int64_t conn = tcp_pair(self->kgo, &peer), file = must(kgo_import(self->kgo, fd)), copied;
+	const struct kgo_select_case readable = kgo_on_readable(conn);
 
 	fill(sent, BIG, 3);
 	ASSERT_EQ(pwrite(fd, sent, BIG, 0), BIG);
@@ -307,6 +308,8 @@ TEST_F(io, a_copy_heeds_its_limit_its_idle_time_and_the_end)
 	EXPECT_EQ(next_cqe(self->kgo).result, BIG - 10);
 
 	must_sys(write(peer, "abc", 3));
+	/* Loopback may deliver later than the idle time. */
+	ASSERT_EQ(via_ring(self->kgo, kgo_op_select(&readable, 1)), 0);
 	EXPECT_EQ(kgo_call_value(self->kgo, kgo_op_copy(file, conn, 0, 20), &copied), -ETIMEDOUT);
 	EXPECT_EQ(copied, 3);
 }
