@@ -51,21 +51,29 @@ test_ring_server_reports_what_it_echoed()
 	serve 7002 ring/meter && echoes_100_kib && grep -qx '102400 bytes: done' "$tmp/output"
 }
 
-# The example says so if this kernel has no BPF goroutines.
-if start probe kgo-httpd --listen 127.0.0.1:0 >/dev/null ||
-	! grep 'BPF goroutines need' "$tmp/probe.log" | sed 's/^/# /' | grep ''; then
-	test_bpf_echo_returns_what_it_is_sent()
-	{
-		serve 7000 bpf/hello && echoes_100_kib
-	}
+# Usage: needs_bpf || return
+needs_bpf()
+{
+	[[ ! $no_bpf ]] || skip "$no_bpf"
+}
 
-	test_bpf_adder_answers_as_the_page_shows()
-	{
-		serve 7000 bpf/hello adder &&
-			same "$(printf 'add 40\nADD 2\nsubtract 1\n' | exchange)" \
-				$'40\n42\nwhat is subtract?'
-	}
-fi
+test_bpf_echo_returns_what_it_is_sent()
+{
+	needs_bpf || return
+	serve 7000 bpf/hello && echoes_100_kib
+}
+
+test_bpf_adder_answers_as_the_page_shows()
+{
+	needs_bpf || return
+	serve 7000 bpf/hello adder &&
+		same "$(printf 'add 40\nADD 2\nsubtract 1\n' | exchange)" \
+			$'40\n42\nwhat is subtract?'
+}
+
+# The example says so if this kernel has no BPF goroutines.
+start probe kgo-httpd --listen 127.0.0.1:0 >/dev/null
+no_bpf=$(grep -m 1 -o 'BPF goroutines need.*' "$tmp/probe.log")
 stop_all
 
 run_tests clean_up

@@ -94,17 +94,31 @@ require_bpf()
 	exit "$KSFT_SKIP"
 }
 
+# Usage: skip REASON; return
+skip()
+{
+	why=$1
+	return "$KSFT_SKIP"
+}
+
 # Usage: run_tests [CLEAN_UP]
 # The servers that a case started are stopped after it, unless another command is given.
 run_tests()
 {
-	local name tests
+	local name tests why
 
 	mapfile -t tests < <(compgen -A function test_)
 	ktap_print_header
 	ktap_set_plan ${#tests[@]}
 	for name in "${tests[@]}"; do
-		ktap_test_result "${name#test_}" "$name"
+		why=''
+		if "$name"; then
+			ktap_test_pass "${name#test_}"
+		elif [[ $why ]]; then
+			ktap_test_skip "${name#test_} ($why)"
+		else
+			ktap_test_fail "${name#test_}"
+		fi
 		"${1-stop_all}"
 	done
 	ktap_finished
