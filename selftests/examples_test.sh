@@ -61,10 +61,11 @@ test_echo_frees_its_port_when_killed()
 	is_closed && start_echo "127.0.0.1:$port"
 }
 
+# It says where it listens before it serves, so only an answer shows that it has begun.
 test_echo_survives_a_stop()
 {
-	start_echo && kill -STOP $pid && connect && answers && kill -CONT $pid && sleep 0.2 &&
-		answers
+	start_echo && connect && answers && kill -STOP $pid && connect && answers &&
+		kill -CONT $pid && sleep 0.2 && answers
 }
 
 test_proxy_passes_half_closes_both_ways()
@@ -79,11 +80,14 @@ test_proxy_tries_each_address()
 
 test_proxy_outlasts_a_missing_target()
 {
-	local target proxy
+	local target target_pid proxy
 
-	start_echo && stop_all
-	target=$port
-	start_proxy && connect && is_closed || return
+	start_echo || return
+	target=$port target_pid=$pid
+	# While the target has its port, or the proxy could be given that one and dial itself.
+	start_proxy || return
+	{ kill -KILL "$target_pid"; wait "$target_pid"; } 2>/dev/null
+	connect && is_closed || return
 	proxy=$port
 	start_echo "127.0.0.1:$target" && port=$proxy && connect && answers
 }

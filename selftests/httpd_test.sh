@@ -172,12 +172,17 @@ test_each_address_has_its_own_rate()
 
 test_wrk_sees_no_error()
 {
-	local path report
+	local url=http://127.0.0.1:$port path seconds report
 
 	for path in / /a%20b.txt; do
-		report=$(wrk -t 1 -c 16 -d 2 --timeout 60 "http://127.0.0.1:$port$path")
-		[[ $report == *' requests in '* && $report != *@(errors|Non-2xx|' 0 requests')* ]] ||
-			same "$report" 'no errors' || return
+		# A run that ends before the first reply shows nothing.
+		for seconds in 2 8 32; do
+			report=$(wrk -t 1 -c 16 -d $seconds --timeout 60 "$url$path")
+			[[ $report == *' requests in '* && $report != *@(errors|Non-2xx)* ]] ||
+				same "$report" 'no errors' || return
+			[[ $report == *' 0 requests'* ]] || continue 2
+		done
+		same "$report" 'some requests' || return
 	done
 }
 

@@ -20,7 +20,9 @@ chmod 666 /dev/kgo
 "${alice[@]}" "$tmp/$name" --listen 127.0.0.1:0 2>"$tmp/log" &
 pid=$!
 trap 'kill -KILL $pid; wait $pid 2>/dev/null; chmod $mode /dev/kgo; rm -rf "$tmp"' EXIT
-eventually has "$tmp/log" 'listening on' || exit
+# It says where it listens before it has closed that descriptor, or spawned its acceptor.
+eventually has "$tmp/log" 'listening on' &&
+	eventually has /proc/kgo/goroutines ' reason=io-read ' || exit
 id=$(awk '$1 == "runtime:" { print $2 }' "/proc/$pid"/fdinfo/*)
 
 fdinfo_has_the_counters()

@@ -9,7 +9,7 @@ require_bpf kgo-kv --listen 127.0.0.1:0 --max-keys 2000
 shared_port=$port
 
 redis-server --port 0 --unixsocket "$tmp/redis" --save '' >/dev/null &
-until [[ -S $tmp/redis ]]; do
+until socat -u /dev/null "unix:$tmp/redis" 2>/dev/null; do
 	kill -0 $! || exit
 	sleep 0.05
 done
