@@ -15,12 +15,34 @@ record()
 all=next,overflow,pingpong,handoff,wake
 (($(nproc) < 2)) || all+=,steal
 
-# On a slow kernel a slice would run out in these scenes, and that changes the order.
-slice=/sys/module/kgo/parameters/slice_ms
-usual=$(<$slice)
-echo 60000 >$slice
-record $all
-echo "$usual" >$slice
+# Usage: with_long_slices COMMAND...
+with_long_slices()
+{
+	local slice=/sys/module/kgo/parameters/slice_ms usual status
+
+	usual=$(<$slice)
+	echo 60000 >$slice
+	"$@"
+	status=$?
+	echo "$usual" >$slice
+	return $status
+}
+
+# An M that sleeps to allocate hands off its P. Warming up does so on purpose.
+order_was_disturbed()
+{
+	jq --exit-status '.traceEvents | map(select(.ph == "X")) | group_by(.pid) | any(.[];
+		(map(select(.name | test(" (next|overflow|pingpong)$")).ts) | min) as $start |
+		$start != null and
+		any(.[]; .ts >= $start and (.name == "handoff" or .args.end == "handoff")))
+		' "$tmp/trace.json" >/dev/null
+}
+
+# On a slow kernel a slice would run out in these scenes, and that too changes the order.
+for _ in 1 2 3; do
+	with_long_slices record $all || break
+	order_was_disturbed || break
+done
 
 # Usage: in_scene SCENE JQ-FILTER
 # The filter gets the scene's slices in the order of time, from the start of its first goroutine.
@@ -108,12 +130,19 @@ an_idle_p_steals()
 		(map(select(.name == "steal").args.count) | add) == '"$(counter "$(runtime_of steal)" stolen)"
 }
 
+# A stop that finds the M between two slices has no goroutine to preempt.
 the_world_stops_in_the_chosen_runtime_only()
+{
+	needs_cpus 2 || return
+	with_long_slices stop_a_running_goroutine
+}
+
+stop_a_running_goroutine()
 {
 	local id
 
-	needs_cpus 2 || return
 	play compute,next && id=$(runtime_of compute) &&
+		eventually has /proc/kgo/goroutines '^	at work\+' &&
 		kgoctl trace --json -r "$id" -o "$tmp/trace.json" -- \
 			sh -c "kgoctl maxprocs -r $id 2; kgoctl maxprocs -r $(runtime_of next) 2" \
 			>"$tmp/summary" && has "$tmp/summary" '"lost":0}$' &&

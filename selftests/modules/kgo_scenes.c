@@ -15,6 +15,7 @@
 
 #define SCENES_MAX	16
 #define STALL_NS	(2500 * NSEC_PER_MSEC)
+#define PATIENCE_NS	(60 * NSEC_PER_SEC)
 
 DECLARE_KGO_CHAN(int_chan, int);
 
@@ -98,6 +99,14 @@ static long receiver(void *chan)
 	return err == -EPIPE ? 0 : err;
 }
 
+static long joiner(void *g)
+{
+	int err = kgo_join(g, NULL, KGO_FOREVER);
+
+	kgo_g_put(g);
+	return err;
+}
+
 static long next(void *rt)
 {
 	return run_all(3, nothing, NULL);
@@ -111,19 +120,26 @@ static long overflow(void *rt)
 static long pingpong(void *rt)
 {
 	struct int_chan *chan = make_chan();
-	int err = PTR_ERR_OR_ZERO(chan) ?: go(receiver, chan);
+	struct kgo_g *partner = NULL;
+	const struct kgo_spawn_opts opts = { .handle = &partner };
+	int err = PTR_ERR_OR_ZERO(chan) ?: kgo_spawn_with(kgo_group_self(), receiver, chan, &opts);
 
+	if (err)
+		return err;
 	for (int i = 0; i < 4 && !err; i++)
 		err = kgo_chan_send(chan, i, KGO_FOREVER);
-	return err ?: kgo_chan_close(chan);
+	kgo_chan_close(chan);
+	/* Or a recording could end between its wake-up and its run. */
+	return joiner(partner) ?: err;
 }
 
 /* Linux may be slow to run the second M, so this goes on until it has. */
 static long steal(void *rt)
 {
+	ktime_t give_up = kgo_after(PATIENCE_NS);
 	int err = 0;
 
-	for (int i = 0; i < 100 && !err && !totals(rt).steals; i++)
+	while (!err && !totals(rt).steals && ktime_get() < give_up)
 		err = run_all(8, work, (void *)1);
 	return err;
 }
@@ -134,17 +150,33 @@ static long blocker(void *unused)
 	return 0;
 }
 
+/* A sleep can be over before the M has left its CPU, so this goes on until the other has run. */
 static long handoff(void *rt)
 {
-	return go(nothing, NULL) ?: blocker(NULL) ?: kgo_yield();
+	ktime_t give_up = kgo_after(PATIENCE_NS);
+	struct kgo_g *other = NULL;
+	const struct kgo_spawn_opts opts = { .handle = &other };
+	int err = kgo_spawn_with(kgo_group_self(), nothing, NULL, &opts);
+
+	if (err)
+		return err;
+	while (kgo_g_state(other) != KGO_G_DEAD && ktime_get() < give_up)
+		blocker(NULL);
+	kgo_g_put(other);
+	return kgo_yield();
 }
 
+/* With one P, the count moves under a goroutine only if that one is preempted. */
 static long hog(void *rt)
 {
 	int err = 0;
 
-	while (!err && totals(rt).preemptions < 4)
-		err = work((void *)1);
+	for (int i = 0; i < 2 && !err; i++) {
+		u64 before = totals(rt).preemptions;
+
+		while (!err && totals(rt).preemptions == before)
+			err = work((void *)1);
+	}
 	return err;
 }
 
@@ -166,7 +198,12 @@ static void unpark_sleeper(struct work_struct *unused)
 static long wake(void *rt)
 {
 	static DECLARE_WORK(unpark_work, unpark_sleeper);
-	int err = kgo_sleep(50 * NSEC_PER_MSEC);
+	u64 runs = totals(rt).runs;
+	int err = 0;
+
+	/* It does not park if the deadline has passed by then. */
+	while (!err && totals(rt).runs == runs)
+		err = kgo_sleep(50 * NSEC_PER_MSEC);
 
 	sleeper = kgo_g_get(kgo_self());
 	schedule_work(&unpark_work);
@@ -263,14 +300,6 @@ static DEFINE_KGO_RWMUTEX(table);
 static long reader(void *unused)
 {
 	return kgo_rwmutex_read_lock(&table, KGO_FOREVER) ?: kgo_rwmutex_read_unlock(&table);
-}
-
-static long joiner(void *g)
-{
-	int err = kgo_join(g, NULL, KGO_FOREVER);
-
-	kgo_g_put(g);
-	return err;
 }
 
 static long writer(void *unused)
