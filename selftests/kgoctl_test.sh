@@ -40,11 +40,16 @@ stat_shows_queues_and_latency()
 {
 	local id
 
-	play compute && id=$(runtime_of compute) && kgoctl stat -r "$id" 0.1 2 >"$tmp/out" &&
-		(($(wc -l <"$tmp/out") == 2)) &&
-		has "$tmp/out" "^runtime $id \(compute\): procs=1 idle_procs=0 threads=[0-9]+ spinning=0 \
-idle_threads=[0-9]+ goroutines=3 global=[0-3] local=\[[0-3]\] inbox=\[0\] .* latency=" &&
+	play compute && id=$(runtime_of compute) && eventually three_share_a_p "$id" &&
 		eventually hogs_wait_for_slices "$id"
+}
+
+# Once the goroutine that spawned them is gone, and each has its stack.
+three_share_a_p()
+{
+	kgoctl stat -r "$1" 0.1 2 >"$tmp/out" && (($(wc -l <"$tmp/out") == 2)) &&
+		has "$tmp/out" "^runtime $1 \(compute\): procs=1 idle_procs=0 threads=[0-9]+ \
+spinning=0 idle_threads=[0-9]+ goroutines=3 global=[0-3] local=\[[0-3]\] inbox=\[0\] .* latency="
 }
 
 # Each of three that compute waits for the others' slices of 10 ms.
@@ -81,7 +86,13 @@ all_three_are_at_work()
 		all(any(.frames[].symbol; startswith("work+")))'
 }
 
+# A P does not count the spawns of a goroutine that lost it by sleeping to allocate.
 debugfs_has_the_counters()
+{
+	eventually three_spawns_and_a_handoff_show
+}
+
+three_spawns_and_a_handoff_show()
 {
 	play next,handoff && has /sys/kernel/debug/kgo/runtimes $'^name:\tnext$' $'^spawns:\t3$' \
 		$'^handoffs:\t[1-9]' $'^p:\tindex=0 cpu=0 active=1 .* spawns=3 '

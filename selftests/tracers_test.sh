@@ -43,6 +43,13 @@ goes_on()
 	eventually has_spawned $(($(counter "$id" spawns) + 100))
 }
 
+# Usage: resize PROCS
+# It is refused if an M is kept from its CPU for a second.
+resize()
+{
+	eventually kgoctl maxprocs -r "$id" "$1"
+}
+
 # Ms are paused, so of the two traced functions only the one that readers call shows.
 function_graph_leaves_goroutines_alone()
 {
@@ -51,7 +58,7 @@ function_graph_leaves_goroutines_alone()
 	grep -qw function_graph $tracing/available_tracers || { skip "no function_graph"; return; }
 	echo "$parkers kgo_runtime_stats" >$tracing/set_ftrace_filter &&
 		patching set_to function_graph current_tracer && goes_on &&
-		kgoctl maxprocs -r "$id" 1 >/dev/null && kgoctl maxprocs -r "$id" 2 >/dev/null &&
+		resize 1 && resize 2 &&
 		goes_on && cp $tracing/trace "$tmp/out" && has "$tmp/out" kgo_runtime_stats &&
 		! grep -m 3 kgo_yield "$tmp/out"
 	status=$?
@@ -84,15 +91,17 @@ kretprobes_follow_goroutines()
 	goes_on && return $status
 }
 
-# Loading bpftrace takes long, so one run covers tracepoints too.
+# Loading bpftrace takes long, so one run covers tracepoints too. Its intervals can start
+# before the other probes are attached, so it ends by what it has seen.
 fexit_programs_follow_goroutines()
 {
 	needs_two_cpus || return
 	[[ -e /sys/kernel/btf/kgo ]] || { skip "no BTF"; return; }
 	patching bpftrace -e '
-		kretfunc:kgo:kgo_wait_on, kretfunc:kgo:kgo_yield { @returns = count(); }
+		kretfunc:kgo:kgo_wait_on, kretfunc:kgo:kgo_yield { @returns = count(); @seen++; }
 		tracepoint:kgo:kgo_park { @parks[args->reason] = count(); }
-		interval:s:1 { exit(); }' >"$tmp/out" 2>&1
+		interval:s:1 /@seen > 100/ { exit(); }
+		interval:s:60 { exit(); }' >"$tmp/out" 2>&1
 	has "$tmp/out" '^@returns: [1-9]' '^@parks\[chan-recv\]: [1-9]' && goes_on
 }
 
@@ -102,16 +111,27 @@ perf()
 	unshare --mount sh -c 'mount -t tmpfs none /lib/modules && exec perf "$@"' sh "$@"
 }
 
+sample_for_a_second()
+{
+	patching perf record -q -a -g -e cpu-clock -F 200 -e kgo:kgo_preempt --no-buildid \
+		-o "$tmp/perf.data" -- sleep 1 &&
+		perf script -i "$tmp/perf.data" --kallsyms /proc/kallsyms -F event,ip,sym |
+		awk -v RS= '{ $1 = $1; print }' >>"$tmp/samples"
+}
+
 perf_attributes_samples_to_goroutines()
 {
+	local wanted=('^cpu-clock.* work [0-9a-f]+ kgo_g_main' '^cpu-clock.* churn '
+		'^kgo:kgo_preempt.* work ')
+
 	needs_two_cpus || return
-	play busy,compute && id=$(runtime_of busy) &&
-		patching perf record -q -a -g -e cpu-clock -F 200 -e kgo:kgo_preempt --no-buildid \
-			-o "$tmp/perf.data" -- sleep 1 &&
-		perf script -i "$tmp/perf.data" --kallsyms /proc/kallsyms -F event,ip,sym |
-		awk -v RS= '{ $1 = $1; print }' >"$tmp/out" &&
-		has "$tmp/out" '^cpu-clock.* work [0-9a-f]+ kgo_g_main' '^cpu-clock.* churn ' \
-			'^kgo:kgo_preempt.* work ' && goes_on
+	play busy,compute && id=$(runtime_of busy) || return
+	# A second in which the CPU stalls has few samples, and they can all miss a function.
+	for _ in 1 2 3 4; do
+		sample_for_a_second || return
+		! has "$tmp/samples" "${wanted[@]}" >/dev/null || break
+	done
+	has "$tmp/samples" "${wanted[@]}" && goes_on
 }
 
 run_cases function_graph_leaves_goroutines_alone kretprobes_follow_goroutines \

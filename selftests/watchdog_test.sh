@@ -6,8 +6,13 @@
 # shellcheck disable=SC2317
 . common/watch.sh
 
-# Afresh, since reports are rate-limited.
-rmmod kgo && insmod "$KGO_MODULES/kgo.ko" watchdog_secs=1 || exit
+# Reports are rate-limited, by the minute that starts with the first of their kind.
+load_afresh()
+{
+	end_scenes && rmmod kgo && insmod "$KGO_MODULES/kgo.ko" watchdog_secs=1
+}
+
+load_afresh || exit
 trap 'end_scenes; rmmod kgo; insmod "$KGO_MODULES/kgo.ko"; rm -rf "$tmp"' EXIT
 
 begin()
@@ -64,7 +69,8 @@ it_can_be_turned_off()
 
 reports_are_rate_limited()
 {
-	begin && play cap,cap,cap,cap,cap,cap,cap,cap && eventually logged max_threads && sleep 2 &&
+	load_afresh && begin && play cap,cap,cap,cap,cap,cap,cap,cap &&
+		eventually logged max_threads && sleep 2 &&
 		logged && (($(grep -c max_threads "$tmp/out") <= 5))
 }
 
