@@ -122,6 +122,7 @@ static bool exchange(const struct kgo_sockaddr *server, size_t piece, struct byt
 {
 	struct pollfd conn = { connected_socket(SOCK_STREAM, server), POLLIN | POLLOUT, 0 };
 	size_t sent = 0;
+	bool reset = false;
 	ssize_t got = 1;
 
 	must_sys(setsockopt(conn.fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)));
@@ -138,6 +139,8 @@ static bool exchange(const struct kgo_sockaddr *server, size_t piece, struct byt
 		got = send(conn.fd, request.data + sent,
 			   len < request.len - sent ? len : request.len - sent, MSG_DONTWAIT);
 		sent += got > 0 ? got : 0;
+		/* Only one call is told, so the reads will seem to reach the end. */
+		reset |= got < 0 && errno == ECONNRESET;
 		if (got < 0 || sent == request.len) {
 			shutdown(conn.fd, SHUT_WR);
 			conn.events = POLLIN;
@@ -145,7 +148,7 @@ static bool exchange(const struct kgo_sockaddr *server, size_t piece, struct byt
 		got = 1;
 	}
 	close(conn.fd);
-	return !got;
+	return !got && !reset;
 }
 
 /* Each line and the one before it, without what would make every reply new. */
@@ -187,12 +190,25 @@ static void run_input(void)
 	note_replies(&replies[0]);
 }
 
+/* While the socket is open, the port goes only to a server that asks for it by number. */
+static int reserve_port(struct kgo_sockaddr *addr)
+{
+	struct sockaddr_in in = { .sin_family = AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	int fd = must_sys(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+
+	must_sys(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)));
+	must_sys(bind(fd, (struct sockaddr *)&in, sizeof(in)));
+	*addr = (struct kgo_sockaddr){ .len = sizeof(addr->addr) };
+	must_sys(getsockname(fd, (struct sockaddr *)&addr->addr, &addr->len));
+	return fd;
+}
+
 static void start_server(struct kgo_sockaddr *server, const char *name, const char *option)
 {
+	int reservation = reserve_port(server);
 	char address[32];
 	pid_t pid;
 
-	close(bound_socket(AF_INET, SOCK_STREAM, server));
 	snprintf(address, sizeof(address), "127.0.0.1:%u", port_of(server));
 	pid = fork_child();
 	if (!pid) {
@@ -204,6 +220,7 @@ static void start_server(struct kgo_sockaddr *server, const char *name, const ch
 		require(!waitpid(pid, NULL, WNOHANG));
 		usleep(100000);
 	}
+	close(reservation);
 }
 
 /* In a process of its own, which takes the servers with it. */
