@@ -112,8 +112,8 @@ a_blocked_m_hands_off_its_p()
 a_slice_runs_out()
 {
 	record preempt || return
-	in_scene preempt 'map(select(.args.end == "preempt" and .args.cause == "slice").args.goid) |
-		unique | length == 2'
+	in_scene preempt 'map(select(.body == "hog").args |
+		select(.end == "preempt" and .cause == "slice").goid) | unique | length == 2'
 }
 
 timers_and_threads_wake_from_outside()
