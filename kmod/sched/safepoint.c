@@ -29,7 +29,7 @@ static void wake_for(struct kgo_g *g, enum kgo_wait_reason reason)
 	kgo_wait_interrupt(g, KGO_WAIT_REASON_MASK, reason, 0);
 }
 
-static noinline int safe_point_slow(void)
+noinline int kgo_safe_point_slow(void)
 {
 	struct kgo_m *m = kgo_current_m();
 	struct kgo_g *g;
@@ -71,18 +71,18 @@ static noinline int safe_point_slow(void)
 /* What this leaves out of kgo_safe_point(), sysmon's next tick brings up. */
 int kgo_check(void)
 {
-	return likely(kgo_quiet_g(current, 0)) ? 0 : safe_point_slow();
+	return likely(kgo_quiet_g(current, 0)) ? 0 : kgo_safe_point_slow();
 }
 EXPORT_SYMBOL_GPL(kgo_check);
 
 int kgo_safe_point(void)
 {
-	return likely(kgo_undisturbed_g()) ? 0 : safe_point_slow();
+	return likely(kgo_undisturbed_g()) ? 0 : kgo_safe_point_slow();
 }
 
 static noinline int yield_slow(void)
 {
-	int err = safe_point_slow();
+	int err = kgo_safe_point_slow();
 
 	return err || !kgo_current_g() ? err : kgo_switch_yield(kgo_current_m());
 }

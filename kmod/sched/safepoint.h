@@ -51,11 +51,8 @@ static __always_inline struct kgo_g *kgo_undisturbed_g(void)
 	return g && !kgo_owner_creds_changed(m) && !irqs_disabled() ? g : NULL;
 }
 
-/* kgo_safe_point(), for calls that otherwise do little more than one atomic operation. */
-static __always_inline int kgo_inline_safe_point(void)
-{
-	return likely(kgo_undisturbed_g()) ? 0 : kgo_safe_point();
-}
+/* The rest of kgo_safe_point(), for a caller to whom that gave NULL. */
+int kgo_safe_point_slow(void);
 
 /* Whether kgo_check() would do nothing, for a caller that is sure to be a goroutine. */
 static __always_inline bool kgo_g_is_quiet(void)

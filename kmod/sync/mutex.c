@@ -41,9 +41,11 @@ static __always_inline bool mutex_grab(struct kgo_mutex *mutex, long state)
 	return atomic_long_try_cmpxchg_acquire(&mutex->state, &unlocked, state);
 }
 
-static int mutex_lock_slow(struct kgo_mutex *mutex, long id, unsigned int how, ktime_t deadline)
+static noinline int mutex_lock_slow(struct kgo_mutex *mutex, struct kgo_g *g, unsigned int how,
+				    ktime_t deadline)
 {
 	struct kgo_waitlist *list = &mutex->list;
+	long id = kgo_locker_id(g);
 	void *hand_to = NULL;
 	unsigned long flags;
 	long state, want;
@@ -73,25 +75,33 @@ static int mutex_lock_slow(struct kgo_mutex *mutex, long id, unsigned int how, k
 		how |= KGO_WAIT_FRONT;
 	}
 	spin_unlock_irqrestore(&list->lock, flags);
+	if (!ret)
+		kgo_locker_count(g, 1);
 	return ret;
 }
 
-static __always_inline int mutex_take(struct kgo_mutex *mutex, unsigned int how, ktime_t deadline)
+/* @g is kgo_locker(). */
+static __always_inline int mutex_take(struct kgo_mutex *mutex, struct kgo_g *g, unsigned int how,
+				      ktime_t deadline)
 {
-	struct kgo_g *g = kgo_locker();
-	long id = kgo_locker_id(g);
-	int err = 0;
+	if (unlikely(!mutex_grab(mutex, kgo_locker_id(g))))
+		return mutex_lock_slow(mutex, g, how, deadline);
+	kgo_locker_count(g, 1);
+	return 0;
+}
 
-	if (!mutex_grab(mutex, id))
-		err = mutex_lock_slow(mutex, id, how, deadline);
-	if (!err)
-		kgo_locker_count(g, 1);
-	return err;
+/* Apart, so that the usual case needs no frame. */
+static noinline int mutex_lock_attending(struct kgo_mutex *mutex, ktime_t deadline)
+{
+	return kgo_safe_point_slow() ?: mutex_take(mutex, kgo_locker(), KGO_WAIT_MUTEX, deadline);
 }
 
 int kgo_mutex_lock(struct kgo_mutex *mutex, ktime_t deadline)
 {
-	return kgo_inline_safe_point() ?: mutex_take(mutex, KGO_WAIT_MUTEX, deadline);
+	struct kgo_g *g = kgo_undisturbed_g();
+
+	return likely(g) ? mutex_take(mutex, g, KGO_WAIT_MUTEX, deadline) :
+			   mutex_lock_attending(mutex, deadline);
 }
 EXPORT_SYMBOL_GPL(kgo_mutex_lock);
 
@@ -178,7 +188,7 @@ int kgo_cond_wait(struct kgo_cond *cond, struct kgo_mutex *mutex, ktime_t deadli
 	kgo_mutex_unlock(mutex);
 	err = kgo_wait_on(&cond->waiters, &cond->lock, flags, NULL, KGO_WAIT_COND, deadline);
 	if (err != -EIDRM)
-		err = mutex_take(mutex, relock, KGO_FOREVER) ?: err;
+		err = mutex_take(mutex, kgo_locker(), relock, KGO_FOREVER) ?: err;
 
 	spin_lock_irq(&mutex->list.lock);
 	if (err != -EIDRM && mutex->list.destroyed)
@@ -235,7 +245,7 @@ long kgo_once_do(struct kgo_once *once, long (*fn)(void *arg), void *arg, ktime_
 	if (smp_load_acquire(&once->done))
 		return once->result;
 
-	ret = mutex_take(&once->mutex, KGO_WAIT_ONCE, deadline);
+	ret = mutex_take(&once->mutex, kgo_locker(), KGO_WAIT_ONCE, deadline);
 	if (ret)
 		return ret;
 	if (!once->done) {
@@ -252,7 +262,8 @@ EXPORT_SYMBOL_GPL(kgo_once_do);
 void kgo_once_destroy(struct kgo_once *once)
 {
 	/* A waiter that has got the mutex is no longer a visitor, but is about to unlock. */
-	if (!mutex_take(&once->mutex, KGO_WAIT_ONCE | KGO_WAIT_UNCANCELLABLE, KGO_FOREVER))
+	if (!mutex_take(&once->mutex, kgo_locker(), KGO_WAIT_ONCE | KGO_WAIT_UNCANCELLABLE,
+			KGO_FOREVER))
 		kgo_mutex_destroy(&once->mutex);
 }
 EXPORT_SYMBOL_GPL(kgo_once_destroy);

@@ -81,11 +81,18 @@ static __always_inline int sem_acquire(struct kgo_sem *sem, int n, enum kgo_wait
 	return likely(sem_grab(sem, n)) ? 0 : sem_acquire_slow(sem, n, reason, deadline);
 }
 
+/* Apart, like rwmutex_lock_slow(), so that the usual case needs no frame. */
+static noinline int sem_acquire_attending(struct kgo_sem *sem, int n, ktime_t deadline)
+{
+	return kgo_safe_point_slow() ?: sem_acquire(sem, n, KGO_WAIT_SEMAPHORE, deadline);
+}
+
 int kgo_sem_acquire(struct kgo_sem *sem, unsigned int n, ktime_t deadline)
 {
 	if (n > KGO_SEM_MAX)
 		return -E2BIG;
-	return kgo_inline_safe_point() ?: sem_acquire(sem, n, KGO_WAIT_SEMAPHORE, deadline);
+	return likely(kgo_undisturbed_g()) ? sem_acquire(sem, n, KGO_WAIT_SEMAPHORE, deadline) :
+					     sem_acquire_attending(sem, n, deadline);
 }
 EXPORT_SYMBOL_GPL(kgo_sem_acquire);
 
@@ -157,27 +164,31 @@ static __always_inline bool rwmutex_is_mine(const struct kgo_rwmutex *rw)
 	return writer && writer == kgo_locker_id(kgo_locker());
 }
 
-/* Record the caller as a holder, unless its attempt failed with @err. */
-static __always_inline int rwmutex_taken(struct kgo_rwmutex *rw, bool write, int err)
+/* Record the caller, whose kgo_locker() is @g, as a holder. Returns 0. */
+static __always_inline int rwmutex_taken(struct kgo_rwmutex *rw, struct kgo_g *g, bool write)
 {
-	struct kgo_g *g = kgo_locker();
-
-	if (err)
-		return err;
 	if (write)
 		WRITE_ONCE(rw->writer, kgo_locker_id(g));
 	kgo_locker_count(g, 1);
 	return 0;
 }
 
-static __always_inline int rwmutex_lock(struct kgo_rwmutex *rw, bool write, ktime_t deadline)
+static noinline int rwmutex_lock_slow(struct kgo_rwmutex *rw, bool write, ktime_t deadline)
 {
-	unsigned int units = write ? KGO_SEM_MAX : 1;
-
 	if (rwmutex_is_mine(rw))
 		return -EDEADLK;
-	return rwmutex_taken(rw, write, kgo_inline_safe_point() ?:
-			     sem_acquire(&rw->sem, units, KGO_WAIT_RWMUTEX, deadline));
+	return kgo_safe_point() ?:
+	       sem_acquire(&rw->sem, write ? KGO_SEM_MAX : 1, KGO_WAIT_RWMUTEX, deadline) ?:
+	       rwmutex_taken(rw, kgo_locker(), write);
+}
+
+static __always_inline int rwmutex_lock(struct kgo_rwmutex *rw, bool write, ktime_t deadline)
+{
+	struct kgo_g *g = kgo_undisturbed_g();
+
+	if (likely(g && sem_grab(&rw->sem, write ? KGO_SEM_MAX : 1)))
+		return rwmutex_taken(rw, g, write);
+	return rwmutex_lock_slow(rw, write, deadline);
 }
 
 int kgo_rwmutex_lock(struct kgo_rwmutex *rw, ktime_t deadline)
@@ -194,13 +205,13 @@ EXPORT_SYMBOL_GPL(kgo_rwmutex_read_lock);
 
 int kgo_rwmutex_try_lock(struct kgo_rwmutex *rw)
 {
-	return rwmutex_taken(rw, true, kgo_sem_try_acquire(&rw->sem, KGO_SEM_MAX));
+	return kgo_sem_try_acquire(&rw->sem, KGO_SEM_MAX) ?: rwmutex_taken(rw, kgo_locker(), true);
 }
 EXPORT_SYMBOL_GPL(kgo_rwmutex_try_lock);
 
 int kgo_rwmutex_try_read_lock(struct kgo_rwmutex *rw)
 {
-	return rwmutex_taken(rw, false, kgo_sem_try_acquire(&rw->sem, 1));
+	return kgo_sem_try_acquire(&rw->sem, 1) ?: rwmutex_taken(rw, kgo_locker(), false);
 }
 EXPORT_SYMBOL_GPL(kgo_rwmutex_try_read_lock);
 
