@@ -5,6 +5,8 @@
 #include "sched/find.h"
 
 #define STEAL_ROUNDS		4
+/* The Ps that a round looks at, but for the last, which looks at all. */
+#define STEAL_SAMPLE		3U
 /* How long a P may keep its run-next G waiting before a thief takes it. */
 #define RUN_NEXT_GRACE_US	3
 
@@ -131,9 +133,10 @@ static struct kgo_g *steal(struct kgo_p *p, bool last_round)
 {
 	const struct kgo_runtime *rt = p->rt;
 	unsigned int start = kgo_random(p, rt->nr_procs);
+	unsigned int count = last_round ? rt->nr_procs : min(rt->nr_procs, STEAL_SAMPLE);
 	u64 stolen = p->counters.stolen;
 
-	for (unsigned int i = 0; i < rt->nr_procs; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		struct kgo_p *victim = rt->ps[(start + i) % rt->nr_procs];
 		struct kgo_g *g = victim == p ? NULL : steal_from(p, victim, last_round);
 
