@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
+#include "compat.h"
 #include "user/user.h"
 
 static const struct kgo_user_extension *extension __ro_after_init;
@@ -52,7 +53,7 @@ static const struct kgo_ioctl *find_in(const struct kgo_ioctl *table, unsigned i
 
 static int run(struct kgo_user *user, const struct kgo_ioctl *ioctl, void __user *uptr)
 {
-	u64 args[KGO_IOCTL_ARGS_MAX / sizeof(u64)];
+	u64 args[KGO_IOCTL_ARGS_MAX / sizeof(u64)] __uninitialized;
 	size_t size = ioctl->size;
 	int err;
 
