@@ -26,6 +26,7 @@ static void expect_others_run_behind_a_mutex(void)
 	kgo_test_group();
 	mutex_lock(&lock);
 	blocked = go_handle(false, take_lock, NULL);
+	EXPECT_EVENTUALLY(kgo_g_state(blocked) == KGO_G_SYSCALL);
 	EXPECT_EQ(result_of(go_handle(false, do_nothing, NULL)), 0);
 	EXPECT_EQ(kgo_g_state(blocked), KGO_G_SYSCALL);
 	EXPECT_GE(STAT(handoffs), 1);

@@ -29,7 +29,7 @@ static long park_at_varying_depths(void *missing)
 	/* Stay until all have started, so that they have to share. */
 	atomic_dec(missing);
 	while (++rounds <= 3 || (atomic_read(missing) && !kgo_test_is_over()))
-		park_under_frames(id + rounds, (id + 3 * rounds) % 8);
+		park_under_frames(id + rounds, (id + 2 * rounds) % 8);
 	return 0;
 }
 
