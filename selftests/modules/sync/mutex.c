@@ -80,8 +80,8 @@ KGO_TEST_EACH(relocking_in_a_loop_starves_no_contender)
 	for (relocks = 0; relocks < 10 && !s->counter; relocks++) {
 		kgo_mutex_unlock(&s->mutex);
 		ASSERT_EQ(kgo_mutex_lock(&s->mutex, kgo_test_deadline()), 0);
-		/* Keep it until the contender has had its try. */
-		EXPECT_EVENTUALLY(s->counter || task_is_blocked(contender));
+		/* Keep it until the contender has had its try: a woken one can look blocked. */
+		EXPECT_EVENTUALLY(s->counter || !list_empty(&s->mutex.list.waiters));
 	}
 	kgo_mutex_unlock(&s->mutex);
 	EXPECT_LE(relocks, 2);
