@@ -314,16 +314,24 @@ static void spawn_for_later(void *group)
 	EXPECT_EQ(kgo_spawn_with(group, sleep_forever, NULL, &opts), 0);
 }
 
+/* Returns whether they joined lists of their own CPUs. */
+static bool spawn_on_each_cpu(struct kgo_group *group)
+{
+	bool spread = READ_ONCE(group->members_by_cpu);
+	int cpu;
+
+	for_each_online_cpu(cpu)
+		smp_call_function_single(cpu, spawn_for_later, group, true);
+	return spread;
+}
+
 KGO_TEST(cancellation_finds_members_that_joined_on_any_cpu)
 {
 	struct kgo_group *group = make_group(NULL, NULL);
-	int cpu;
 
 	SKIP_UNLESS_CPUS(2);
-	for (int round = 0; round < 64; round++)
-		for_each_online_cpu(cpu)
-			smp_call_function_single(cpu, spawn_for_later, group, true);
-	EXPECT_TRUE(READ_ONCE(group->members_by_cpu));
+	/* The lists come from a per-CPU reserve, which may be empty until a worker refills it. */
+	EXPECT_EVENTUALLY(spawn_on_each_cpu(group));
 	EXPECT_EQ(kgo_group_wait(group, soon()), -ETIMEDOUT);
 	kgo_group_cancel(group);
 	EXPECT_EQ(kgo_group_wait(group, kgo_test_deadline()), 0);
