@@ -216,10 +216,9 @@ KGO_TEST(a_crowd_shares_one_file_without_threads)
 	for (int i = 0; i < CROWD; i++) {
 		bytes[i] = i;
 		readers[i] = io_start(io_read_byte, pair.b, i % 2);
-		ASSERT_PTR(readers[i]);
+		/* One by one, since each that sleeps allocating its stack takes a thread. */
+		ASSERT_TRUE(readers[i] && io_parked(readers[i]));
 	}
-	for (int i = 0; i < CROWD; i++)
-		ASSERT_TRUE(io_parked(readers[i]));
 	kgo_runtime_stats(kgo_test_runtime(), &stats);
 	EXPECT_LT(stats.threads, CROWD / 4);
 
