@@ -355,7 +355,7 @@ static long echo(void *file)
 KGO_TEST(close_races_with_traffic)
 {
 	for (int round = 0; round < 40; round++) {
-		struct kgo_g *users[4];
+		struct kgo_g *users[4], *closer;
 		struct io_pair pair;
 
 		ASSERT_TRUE(io_sockets(&pair, SOCK_STREAM, round % 2 ? IO_UNIX : IO_TCP4));
@@ -363,9 +363,11 @@ KGO_TEST(close_races_with_traffic)
 		for (int i = 0; i < ARRAY_SIZE(users); i++)
 			users[i] = io_start(echo, i % 2 ? pair.a : pair.b, i / 2);
 		fsleep(get_random_u32_below(2000));
-		io_start(io_close, pair.a, true);
+		closer = io_start(io_close, pair.a, true);
 		kgo_close(pair.a);
 		kgo_close(pair.b);
+		/* It has no reference of its own to the file. */
+		io_finish(closer);
 		for (int i = 0; i < ARRAY_SIZE(users); i++) {
 			long ret = io_finish(users[i]);
 
