@@ -196,7 +196,8 @@ KGO_TEST(copy_to_a_socket_starts_at_the_position)
 	}
 }
 
-#define SECTOR 512
+#define SECTOR	512
+#define READERS	700
 
 struct readers {
 	struct kgo_file *file;
@@ -210,8 +211,13 @@ static long read_to_stack(void *arg)
 	loff_t at = atomic_inc_return(&readers->next) * SECTOR % SIZE;
 	char space[2 * SECTOR];
 	char *sector = PTR_ALIGN(&space[0], SECTOR);
-	ssize_t ret = kgo_yield() ?: move_at(readers->file, ITER_DEST, sector, SECTOR, at, GUARD);
+	ssize_t ret;
 
+	/* None may finish before all have a stack, however slowly they are spawned. */
+	do {
+		ret = kgo_yield();
+	} while (!ret && atomic_read(&readers->next) < READERS);
+	ret = ret ?: move_at(readers->file, ITER_DEST, sector, SECTOR, at, GUARD);
 	return ret == SECTOR ? memcmp(sector, readers->data + at, SECTOR) ? -EILSEQ : 0 : ret;
 }
 
@@ -228,7 +234,7 @@ KGO_TEST(direct_reads_survive_a_moved_stack)
 	ASSERT_PTR(make_file(readers->data));
 	readers->file = io_open(ON_DISK, O_RDONLY | O_DIRECT);
 	ASSERT_PTR(readers->file);
-	for (int i = 0; i < 700; i++)
+	for (int i = 0; i < READERS; i++)
 		ASSERT_EQ(kgo_spawn_with(kgo_test_group(), read_to_stack, readers, &compact), 0);
 	ASSERT_EQ(kgo_group_wait(kgo_test_group(), GUARD), 0);
 	EXPECT_EQ(kgo_group_error(kgo_test_group()), 0);
