@@ -101,6 +101,13 @@ bool io_pipe(struct io_pair *pair)
 	return pair->a && pair->b;
 }
 
+bool io_queued(struct kgo_file *file, unsigned int count)
+{
+	const struct sock *sk = io_socket_of(file)->sk;
+
+	return EXPECT_EVENTUALLY(skb_queue_len_lockless(&sk->sk_receive_queue) == count);
+}
+
 void io_shrink(struct kgo_file *file)
 {
 	EXPECT_EQ(kgo_set_option(file, SOL_SOCKET, SO_SNDBUF, SZ_16K), 0);

@@ -40,6 +40,9 @@ static inline bool io_tcp(struct io_pair *pair)
 /* The kernel's socket, for as long as @file is open. */
 struct socket *io_socket_of(struct kgo_file *file);
 
+/* Wait for @count unread datagrams. Loopback reorders those that different CPUs send. */
+bool io_queued(struct kgo_file *file, unsigned int count);
+
 /* Make a socket's buffers small, so that a write of some hundred KiB must wait. */
 void io_shrink(struct kgo_file *file);
 

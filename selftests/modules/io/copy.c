@@ -261,8 +261,10 @@ KGO_TEST(datagrams_stay_whole)
 	struct io_pair src, dst;
 
 	ASSERT_TRUE(io_sockets(&src, SOCK_DGRAM, IO_TCP4) && io_sockets(&dst, SOCK_DGRAM, IO_UNIX));
-	for (int i = 0; i < ARRAY_SIZE(sizes); i++)
+	for (int i = 0; i < ARRAY_SIZE(sizes); i++) {
 		ASSERT_EQ(kgo_write(src.a, data + i, sizes[i], GUARD), sizes[i]);
+		ASSERT_TRUE(io_queued(src.b, i + 1));
+	}
 	ASSERT_PTR(start_copy(dst.a, src.b));
 	for (int i = 0; i < ARRAY_SIZE(sizes); i++) {
 		ASSERT_EQ(kgo_read(dst.b, back, SZ_64K, GUARD), sizes[i]);

@@ -125,7 +125,9 @@ KGO_TEST_EACH(datagrams_keep_boundaries_and_addresses)
 		ASSERT_TRUE(a && b);
 		ASSERT_EQ(kgo_local_addr(b, &addr), 0);
 		EXPECT_EQ(io_send(a, "first", 5, &addr), 5);
+		ASSERT_TRUE(io_queued(b, 1));
 		EXPECT_EQ(io_send(a, "", 0, &addr), 0);
+		ASSERT_TRUE(io_queued(b, 2));
 		EXPECT_EQ(io_send(a, "far too long", 12, &addr), 12);
 
 		EXPECT_EQ(io_recv(b, text, sizeof(text), MSG_PEEK, NULL), 5);
