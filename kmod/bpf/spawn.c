@@ -7,7 +7,6 @@
 
 #include "bpf/memory.h"
 #include "sched/spawn.h"
-#include "user/op.h"
 
 /* A name that has been looked up. The verifier vouches that it never changes. */
 struct link {

@@ -145,7 +145,7 @@ long kgo_try_read(struct kgo_file *file, void *op)
 	return file->sock ? try_recv(file, transfer) : try_file(file, transfer->iter);
 }
 
-long kgo_try_write(struct kgo_file *file, void *op)
+static long try_write(struct kgo_file *file, void *op)
 {
 	struct kgo_transfer *transfer = op;
 	long ret = file->sock ? try_send(file, transfer) : try_write_file(file, transfer->iter);
@@ -249,7 +249,7 @@ int kgo_write_in_turn(struct kgo_file *file, struct kgo_transfer *transfer, ktim
 	if (file->kind == KGO_FILE_DISK)
 		return kgo_disk_transfer_at(file, transfer->iter, KGO_AT_POS, deadline);
 	do {
-		ret = kgo_poll_retry(file, WRITE, kgo_try_write, transfer, deadline);
+		ret = kgo_poll_retry(file, WRITE, try_write, transfer, deadline);
 	} while (ret >= 0 && iov_iter_count(transfer->iter));
 	return min(ret, 0L);
 }

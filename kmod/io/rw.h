@@ -47,9 +47,10 @@ static inline bool kgo_nothing_to_read(const struct kgo_file *file)
 	       kgo_sock_is_plain(sk);
 }
 
-/* Attempts for kgo_poll_retry(), on a struct kgo_transfer whose iterator they advance. */
+/* An attempt for kgo_poll_retry(), on a struct kgo_transfer whose iterator it advances. */
 long kgo_try_read(struct kgo_file *file, void *transfer);
-long kgo_try_write(struct kgo_file *file, void *transfer);
+
+/* eventfd.c: an attempt to write, which may use @iter up even if it fails. */
 long kgo_try_write_eventfd(struct kgo_file *file, struct iov_iter *iter);
 
 /*

@@ -195,10 +195,6 @@ struct kgo_group *kgo_group_create_and_get(struct kgo_group *parent,
 /* kgo_group_release() that may sleep, and so can spare an idle group the trip to a worker. */
 void kgo_group_close(struct kgo_group *group);
 
-/* For select: ready once the group, which is the object, is cancelled; or is empty. */
-extern const struct kgo_source kgo_group_cancelled_source;
-extern const struct kgo_source kgo_group_empty_source;
-
 struct kgo_runtime *kgo_group_runtime(const struct kgo_group *group);
 
 /* Print a runtime's counters, as for fdinfo. */

@@ -20,8 +20,6 @@ struct kgo_members {
 	unsigned int moves;	/* first.lock: times that @last_cpu has changed */
 };
 
-struct kgo_group;
-
 void kgo_members_init(struct kgo_group *group);
 void kgo_members_free(struct kgo_group *group);
 void kgo_members_cancel(struct kgo_group *group);

@@ -2,7 +2,7 @@
 /* A runtime's counters as text, in the style of fdinfo. Documentation/watching.rst has the keys. */
 #include <linux/seq_file.h>
 
-#include "sched/runq.h"
+#include "sched/sched.h"
 
 static unsigned int cached(const struct kgo_cache *cache, const struct kgo_depot *depot)
 {

@@ -146,18 +146,12 @@ static int spawn_with(struct kgo_group *group, kgo_fn_t fn, void *arg,
 	return spawn(group, fn, arg, opts, has_room, site);
 }
 
-int kgo_spawn_from(struct kgo_group *group, kgo_fn_t fn, void *arg,
-		   const struct kgo_spawn_opts *opts, unsigned long site)
-{
-	if (opts->arg_size > KGO_ARG_MAX)
-		return -E2BIG;
-	return spawn_with(group, fn, arg, opts, false, site);
-}
-
 int kgo_spawn_with(struct kgo_group *group, kgo_fn_t fn, void *arg,
 		   const struct kgo_spawn_opts *opts)
 {
-	return kgo_spawn_from(group, fn, arg, opts, _RET_IP_);
+	if (opts->arg_size > KGO_ARG_MAX)
+		return -E2BIG;
+	return spawn_with(group, fn, arg, opts, false, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(kgo_spawn_with);
 

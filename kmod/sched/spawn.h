@@ -5,13 +5,11 @@
 
 #include "sched/group.h"
 
-/* kgo_spawn_with() and kgo_spawn_wait() for a wrapper: dumps show @site as the spawner. */
-int kgo_spawn_from(struct kgo_group *group, kgo_fn_t fn, void *arg,
-		   const struct kgo_spawn_opts *opts, unsigned long site);
+/* kgo_spawn_wait() for a wrapper: dumps show @site as the spawner. */
 int kgo_spawn_wait_from(struct kgo_group *group, kgo_fn_t fn, void *arg,
 			const struct kgo_spawn_opts *opts, ktime_t deadline, unsigned long site);
 
-/* kgo_spawn_from() for a compact goroutine and an argument of this size, with no tests. */
+/* The same for kgo_spawn_with(), of a compact goroutine with an argument of this size. */
 #define KGO_COMPACT_ARG 40
 int kgo_spawn_compact(struct kgo_group *group, kgo_fn_t fn, void *arg, unsigned long site);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Snapshots of a runtime's counters. */
-#include "sched/runq.h"
+#include "sched/sched.h"
 
 static void add_counters(struct kgo_p_counters *sum, const struct kgo_p *p)
 {
