@@ -122,8 +122,7 @@ long kgo_hand_over(struct kgo_bpf_run *run, struct kgo_bpf_buf *conn, struct kgo
 
 	ret = kgo_ring_post(&user->ring, &cqe, deadline) ?:
 	      wait_for_answer(handover, &conn->buf, deadline);
-	kgo_handle_close(ticket);
-	kgo_handle_put(ticket);
+	kgo_handle_close_and_put(ticket);
 	return ret;
 }
 

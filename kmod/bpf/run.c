@@ -32,12 +32,6 @@ struct kgo_handle *kgo_bpf_handle_slow(struct kgo_bpf_run *run, u64 id,
 	return handle;
 }
 
-static void close_and_put(struct kgo_handle *handle)
-{
-	kgo_handle_close(handle);
-	kgo_handle_put(handle);
-}
-
 /* Locks go first, since flushing a buffer may wait for a peer. */
 static noinline void free_extras(struct kgo_bpf_extras *extras)
 {
@@ -51,7 +45,7 @@ static noinline void free_extras(struct kgo_bpf_extras *extras)
 			kgo_bpf_block_free(&extras->blocks[i]);
 	}
 	if (extras->name)
-		close_and_put(extras->name);
+		kgo_handle_close_and_put(extras->name);
 	kfree(extras);
 }
 
@@ -87,7 +81,7 @@ long kgo_bpf_call(struct kgo_body *common, struct kgo_args *args)
 	}
 	result = kgo_bpf_execute(kgo_current_g(), body, args->user_data, &context);
 	if (conn)
-		close_and_put(conn);
+		kgo_handle_close_and_put(conn);
 	args->value = context.value;
 	return result;
 }

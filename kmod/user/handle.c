@@ -73,10 +73,8 @@ long kgo_handle_install(struct kgo_handle *handle, const struct kgo_handle_type 
 		kgo_handle_hold(handle);
 	xa_unlock(&handles->table);
 
-	if (too_late) {
-		kgo_handle_close(handle);
-		kgo_handle_put(handle);
-	}
+	if (too_late)
+		kgo_handle_close_and_put(handle);
 	return id;
 }
 
@@ -150,10 +148,7 @@ int kgo_handle_close(struct kgo_handle *handle)
 
 static void release_owned(struct kgo_owned *owned)
 {
-	struct kgo_handle *handle = container_of(owned, struct kgo_handle, owned);
-
-	kgo_handle_close(handle);
-	kgo_handle_put(handle);
+	kgo_handle_close_and_put(container_of(owned, struct kgo_handle, owned));
 }
 
 int kgo_handle_own(struct kgo_handle *handle, struct kgo_group *group)
@@ -185,8 +180,7 @@ void kgo_handles_close_all(struct kgo_handles *handles)
 		if (!refcount_inc_not_zero(&handle->refs))
 			continue;
 		rcu_read_unlock();
-		kgo_handle_close(handle);
-		kgo_handle_put(handle);
+		kgo_handle_close_and_put(handle);
 		cond_resched();
 		rcu_read_lock();
 	}

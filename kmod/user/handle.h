@@ -87,6 +87,12 @@ void *kgo_handle_get_object(struct kgo_handles *handles, u64 id,
 /* Returns 0, or -EBADF if someone else closed it first. The caller keeps its reference. */
 int kgo_handle_close(struct kgo_handle *handle);
 
+static inline void kgo_handle_close_and_put(struct kgo_handle *handle)
+{
+	kgo_handle_close(handle);
+	kgo_handle_put(handle);
+}
+
 /* Close it when @group ends. Returns 0, -EBUSY if it has an owner, or -ECANCELED. */
 int kgo_handle_own(struct kgo_handle *handle, struct kgo_group *group);
 

@@ -100,8 +100,7 @@ static long run_named(void *arg)
 
 	/* One that was parked during its last wait is held here. */
 	kgo_safe_point();
-	kgo_handle_close(name);
-	kgo_handle_put(name);
+	kgo_handle_close_and_put(name);
 	return post_result(user, job, result);
 }
 
