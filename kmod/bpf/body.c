@@ -26,7 +26,7 @@ static void free_body(struct percpu_ref *spawned)
  */
 static void release_body(struct kgo_body *common)
 {
-	percpu_ref_kill(&container_of(common, struct kgo_bpf_body, body)->spawned);
+	percpu_ref_kill(&kgo_bpf_body_of(common)->spawned);
 }
 
 /* libbpf makes each data section an array of one element. */

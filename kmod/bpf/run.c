@@ -62,7 +62,7 @@ void kgo_bpf_tidy(struct kgo_bpf_run *run)
 /* A program names everything by handle, so a server's connection gets one while it runs. */
 long kgo_bpf_call(struct kgo_body *common, struct kgo_args *args)
 {
-	struct kgo_bpf_body *body = container_of(common, struct kgo_bpf_body, body);
+	struct kgo_bpf_body *body = kgo_bpf_body_of(common);
 	struct kgo_bpf_args context = {
 		.arg = args->arg,
 		.arg2 = (unsigned long)args->addr,

@@ -32,6 +32,11 @@ struct kgo_bpf_body {
 	struct kvec globals[];		/* its literals and global variables */
 };
 
+static __always_inline struct kgo_bpf_body *kgo_bpf_body_of(struct kgo_body *common)
+{
+	return container_of(common, struct kgo_bpf_body, body);
+}
+
 struct kgo_bpf_buf {
 	struct kgo_buf buf;	/* with a reference to its file */
 	u64 handle;		/* of that file */

@@ -29,22 +29,15 @@ static_assert(offsetof(struct start, func) == offsetof(struct kgo_bpf_args, conn
 static_assert(sizeof(struct kgo_bpf_args) <= KGO_ARG_MAX);
 
 /* A name that the process has registered stays one of its own, so every later body is BPF. */
-static __always_inline struct kgo_bpf_body *get_body(const struct kgo_func *func)
+static __always_inline bool try_get_body(struct kgo_body *body)
 {
-	struct kgo_bpf_body *body;
-
-	rcu_read_lock();
-	do
-		body = container_of(rcu_dereference(func->body), struct kgo_bpf_body, body);
-	while (!percpu_ref_tryget_live_rcu(&body->spawned));
-	rcu_read_unlock();
-	return body;
+	return percpu_ref_tryget_live_rcu(&kgo_bpf_body_of(body)->spawned);
 }
 
 static long run_spawned(void *arg)
 {
 	const struct start *start = arg;
-	struct kgo_bpf_body *body = get_body(start->func);
+	struct kgo_bpf_body *body = kgo_bpf_body_of(kgo_func_body(start->func, try_get_body));
 	u64 user_data = start->user_data;
 	struct kgo_bpf_args *args = arg;
 	long result;

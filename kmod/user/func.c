@@ -143,17 +143,9 @@ bool kgo_func_is(struct kgo_funcs *funcs, u32 id, const struct kgo_body *body)
 	return func && rcu_access_pointer(func->body) == body;
 }
 
-/* The code that @func stands for now, with a reference. */
-static struct kgo_body *get_body(struct kgo_func *func)
+static __always_inline bool try_get_body(struct kgo_body *body)
 {
-	struct kgo_body *body;
-
-	rcu_read_lock();
-	do {
-		body = rcu_dereference(func->body);
-	} while (!refcount_inc_not_zero(&body->refs));
-	rcu_read_unlock();
-	return body;
+	return refcount_inc_not_zero(&body->refs);
 }
 
 long kgo_func_call(struct kgo_funcs *funcs, u32 id, struct kgo_args *args)
@@ -166,7 +158,7 @@ long kgo_func_call(struct kgo_funcs *funcs, u32 id, struct kgo_args *args)
 	if (!func || (kgo_current_g()->compact && !func->compact))
 		return -ENOENT;
 
-	body = get_body(func);
+	body = kgo_func_body(func, try_get_body);
 	result = body->call(body, args);
 	kgo_body_put(body);
 	return result;

@@ -41,6 +41,20 @@ static inline void kgo_body_put(struct kgo_body *body)
 		body->release(body);
 }
 
+/* The code that @func stands for now. @try_get fails only on a body that has been replaced. */
+static __always_inline struct kgo_body *kgo_func_body(const struct kgo_func *func,
+						      bool (*try_get)(struct kgo_body *body))
+{
+	struct kgo_body *body;
+
+	rcu_read_lock();
+	do {
+		body = rcu_dereference(func->body);
+	} while (!try_get(body));
+	rcu_read_unlock();
+	return body;
+}
+
 void kgo_funcs_init(struct kgo_funcs *funcs);
 void kgo_funcs_destroy(struct kgo_funcs *funcs);
 
