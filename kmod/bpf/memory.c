@@ -45,7 +45,7 @@ int kgo_bpf_rest(struct kgo_bpf_run *run)
 {
 	int err = kgo_bpf_may_park(run, kgo_check());
 
-	run->work = err ? SZ_256K : 0;
+	run->work = err ? KGO_BPF_WORK_MAX : 0;
 	return err;
 }
 

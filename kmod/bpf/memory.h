@@ -3,7 +3,11 @@
 #ifndef _KGO_BPF_MEMORY_H
 #define _KGO_BPF_MEMORY_H
 
+#include <linux/sizes.h>
+
 #include "bpf/run.h"
+
+#define KGO_BPF_WORK_MAX SZ_256K	/* bytes that kfuncs go through between safe points */
 
 /* A string, once it has been checked. It stays put while the goroutine is parked. */
 struct kgo_bpf_bytes {
@@ -27,7 +31,7 @@ static inline s64 kgo_bpf_str(u64 slot, const struct kgo_bpf_block *block, const
 
 static __always_inline bool kgo_bpf_needs_rest(const struct kgo_bpf_run *run)
 {
-	return unlikely(run->work >= SZ_256K);
+	return unlikely(run->work >= KGO_BPF_WORK_MAX);
 }
 
 /*
