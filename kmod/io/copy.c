@@ -14,6 +14,7 @@
 #include "io/disk.h"
 #include "io/pos.h"
 #include "io/tcp.h"
+#include "io/turn.h"
 
 #define SMALL_MAX	1024
 #define ROUND_MAX	SZ_1M

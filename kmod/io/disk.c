@@ -15,6 +15,7 @@
 #include "compat.h"
 #include "io/disk.h"
 #include "io/pos.h"
+#include "io/turn.h"
 
 #define STEP_MAX	SZ_1M	/* between safe points; also what one bio can hold */
 #define BOUNCE_MAX	SZ_32K

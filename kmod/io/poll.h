@@ -18,12 +18,6 @@
 /* From an attempt: like -EAGAIN, but no event is promised, so look again soon. */
 #define KGO_POLL_UNANNOUNCED (-MAX_ERRNO - 1)
 
-enum kgo_turn {
-	KGO_TURN_FREE,
-	KGO_TURN_HELD,
-	KGO_TURN_WANTED,	/* held, and others may be waiting */
-};
-
 static inline bool kgo_has_passed(ktime_t deadline)
 {
 	return deadline != KGO_FOREVER && deadline <= ktime_get();
@@ -86,42 +80,6 @@ static __always_inline long kgo_poll_retry(struct kgo_file *file, int dir,
 	if (unlikely(!list_empty(&side->waiters)))
 		kgo_poll_wake_next(file, dir);
 	return ret;
-}
-
-/*
- * The turn is a first-come, first-served lock. It is held for the whole of a
- * write, and while a disk file's position is in use. Like any kgo lock it puts
- * off its holder's suspension, so taking it starts with a safe point.
- */
-int kgo_turn_wait(struct kgo_file *file, ktime_t deadline);
-void kgo_turn_pass(struct kgo_file *file);
-
-static inline void kgo_turn_count(int change)
-{
-	struct kgo_g *g = kgo_current_g();
-
-	if (g)
-		g->locks_held += change;
-}
-
-static inline bool kgo_turn_try(struct kgo_file *file)
-{
-	if (atomic_cmpxchg_acquire(&file->turn, KGO_TURN_FREE, KGO_TURN_HELD) != KGO_TURN_FREE)
-		return false;
-	kgo_turn_count(1);
-	return true;
-}
-
-static inline int kgo_turn_take(struct kgo_file *file, ktime_t deadline)
-{
-	return kgo_safe_point() ?: likely(kgo_turn_try(file)) ? 0 : kgo_turn_wait(file, deadline);
-}
-
-static inline void kgo_turn_end(struct kgo_file *file)
-{
-	kgo_turn_count(-1);
-	if (atomic_cmpxchg_release(&file->turn, KGO_TURN_HELD, KGO_TURN_FREE) != KGO_TURN_HELD)
-		kgo_turn_pass(file);
 }
 
 #endif /* _KGO_IO_POLL_H */

@@ -6,6 +6,7 @@
 #include "compat.h"
 #include "io/disk.h"
 #include "io/tcp.h"
+#include "io/turn.h"
 
 #define RECV_FLAGS (MSG_PEEK | MSG_WAITALL | MSG_TRUNC)
 #define SEND_FLAGS (MSG_MORE | MSG_EOR)

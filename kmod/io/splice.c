@@ -9,6 +9,7 @@
 #include "compat.h"
 #include "io/chunk.h"
 #include "io/disk.h"
+#include "io/turn.h"
 
 /* Less than this is cheaper to copy than to hand the P off for. */
 #define WORTH_SPLICING SZ_64K
