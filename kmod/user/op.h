@@ -109,4 +109,7 @@ int kgo_addr_from_abi(struct kgo_addr *addr, const struct kgo_sockaddr *abi);
 extern const struct kgo_handle_type kgo_server_handle;
 kgo_op_fn_t kgo_op_serve, kgo_op_server_wait, kgo_op_server_drain, kgo_op_server_stats;
 
+/* builtin.c: the most connections that a server of "proxy" should handle at once. */
+unsigned int kgo_proxy_capacity(struct kgo_user *user);
+
 #endif /* _KGO_USER_OP_H */
