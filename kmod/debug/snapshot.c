@@ -40,7 +40,7 @@ void kgo_walk_destroy(struct kgo_walk *walk)
 /* Whether all that was read from @g since its id was belongs to that goroutine. */
 static bool still_is(const struct kgo_g *g, u64 id)
 {
-	/* Pairs with the release in g_prepare(), and with whatever pools a dead G. */
+	/* Pairs with the release in g_prepare(), and the barrier in kgo_g_finish(). */
 	smp_rmb();
 	return kgo_g_is_live(g) && READ_ONCE(g->id) == id;
 }

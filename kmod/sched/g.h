@@ -37,7 +37,7 @@ enum {
 struct kgo_g {
 	union {
 		struct {
-			struct llist_node link;		/* O: in the global queue or an inbox */
+			struct llist_node link;		/* O: in any queue but a P's ring */
 			struct kgo_context context;	/* O */
 		};
 		struct kgo_pooled pooled;	/* O: once dead */

@@ -115,7 +115,7 @@ static void cancel(struct kgo_group *group, int cause)
 	}
 	/* Pairs with kgo_group_cancelled() and kgo_g_cancellation(). */
 	smp_wmb();
-	/* Pairs with the barriers in kgo_wait_sleep() and blocking.c. */
+	/* Pairs with kgo_g_missed_cancellation() and kgo_blocking_allow_cancel(). */
 	smp_store_mb(group->cancelled, cause);
 
 	/* Children first, so that a G which wakes up finds those below it cancelled. */

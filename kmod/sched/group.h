@@ -61,7 +61,7 @@ void kgo_group_give_room(struct kgo_group *group);
 void kgo_group_fail(struct kgo_group *group, int error);
 int kgo_group_wait_empty(struct kgo_group *group, unsigned int how, ktime_t deadline);
 
-/* A full barrier, which pairs with kgo_group_destroy()'s between cancelling and waiting. */
+/* A full barrier, which pairs with the one in finish(), between cancelling and waiting. */
 static __always_inline void kgo_group_hold(struct kgo_group *group)
 {
 	if (unlikely(!atomic_inc_not_zero(&group->live)))

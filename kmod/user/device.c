@@ -17,7 +17,7 @@ static int read_args(void *args, size_t size, void __user *uptr, bool replies)
 
 	if (get_user(user_size, (u32 __user *)uptr))
 		return -EFAULT;
-	/* No struct has grown yet, so none has an older, shorter form. */
+	/* Every struct has only one size, so there is no shorter form to accept. */
 	if (user_size < size)
 		return -EMSGSIZE;
 	if (user_size > PAGE_SIZE)

@@ -80,7 +80,7 @@ static inline struct kgo_handle *kgo_handle_hold(struct kgo_handle *handle)
 	return handle;
 }
 
-/* The same, but returns the object, with a reference for @type's put(). */
+/* As kgo_handle_get(), but returns the object, with a reference for @type's put(). */
 void *kgo_handle_get_object(struct kgo_handles *handles, u64 id,
 			    const struct kgo_handle_type *type);
 
