@@ -54,7 +54,7 @@ struct kgo_poll_hook {
  */
 struct kgo_file {
 	refcount_t refs;
-	atomic_t users;
+	atomic_t users;			/* A: a count, and KGO_FILE_CLOSED */
 	atomic_t turn;			/* A: enum kgo_turn */
 	u8 kind;			/* I: enum kgo_file_kind */
 	bool datagrams;			/* I: it keeps the boundaries of messages */

@@ -38,8 +38,8 @@ struct kgo_io_policy {
 	bool (*may_dial)(struct kgo_io_policy *policy, const struct sock *sk,
 			 const struct kgo_addr *addr);
 
-	atomic_t files;
-	atomic_long_t pinned;
+	atomic_t files;			/* counted against RLIMIT_NOFILE */
+	atomic_long_t pinned;		/* counted against @max_pinned */
 };
 
 /* kgo_file_import() and kgo_dial() under a policy, or NULL. Exported only for the tests. */

@@ -47,7 +47,7 @@ struct kgo_group {
 	struct list_head empty_waiters;	/* L: also woken when it has ended */
 	struct list_head cancel_waiters;/* L */
 	struct list_head room_waiters;	/* L */
-	struct kgo_alarm deadline;
+	struct kgo_alarm deadline;	/* started by its maker, stopped by whoever ends it */
 	struct work_struct expiry_work;	/* over before the group ends */
 	struct work_struct end_work;	/* holds a reference while queued */
 	struct rcu_head rcu;		/* so that a dump can follow a live G to its groups */

@@ -170,8 +170,8 @@ struct kgo_owner {
 
 /* The global queue. Producers swap the tail and then link to what it was. */
 struct kgo_global {
-	struct llist_node *first;
-	struct llist_node **tail;
+	struct llist_node *first;	/* @lock; or the producer that found the queue empty */
+	struct llist_node **tail;	/* A */
 	atomic_t count;		/* raised once linked; lowered under @lock */
 	arch_spinlock_t lock;	/* a leaf, inline for speed; serialises consumers, which are Ms */
 };
@@ -232,7 +232,7 @@ struct kgo_runtime {
 	struct list_head node;			/* kgo_runtimes_lock */
 	bool suspended;				/* kgo_runtimes_lock: counted in @stops */
 	atomic_t pins;				/* watchers, who hold off its destruction */
-	unsigned int measurers;			/* see debug/latency.c */
+	unsigned int measurers;			/* measurers_lock, in debug/latency.c */
 	struct {				/* see stall.c; the work item guards the rest */
 		struct delayed_work work;
 		u64 handoffs;

@@ -21,7 +21,7 @@ static const struct kernel_param_ops watchdog_secs_ops = {
 module_param_cb(watchdog_secs, &watchdog_secs_ops, &watchdog_secs, 0644);
 MODULE_PARM_DESC(watchdog_secs, "Seconds before a stall is logged, or 0 for never (default: 5)");
 
-static const struct kgo_stall_ops *stall_ops;
+static const struct kgo_stall_ops *stall_ops;	/* single loads and stores */
 
 void kgo_stall_set_ops(const struct kgo_stall_ops *ops)
 {

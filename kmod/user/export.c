@@ -16,10 +16,13 @@ struct kgo_export {
 	char name[KGO_NAME_MAX];
 };
 
-/* On the stack of a goroutine that is in the function, and which is not compact. */
+/*
+ * On the stack of a goroutine that is in the function, and which is not compact.
+ * Guarded by the export's lock.
+ */
 struct kgo_export_call {
 	struct list_head node;
-	struct kgo_g *g;
+	struct kgo_g *g;	/* NULL once it has been cancelled */
 };
 
 static DEFINE_MUTEX(exports_lock);
