@@ -44,7 +44,7 @@ static int load(enum bpf_prog_type type, const struct bpf_insn *first, size_t co
 static bool is_judged(int fd, int expected, const char *text)
 {
 	char why[KGO_WHY_MAX];
-	int ret = kgo_register(kgo, NULL, fd, why);
+	int ret = kgo_check_register(kgo, "f", fd, why);
 
 	if (ret == expected && strstr(why, text) &&
 	    (!ret || kgo_register(kgo, "f", fd, NULL) == ret))

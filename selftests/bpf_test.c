@@ -120,6 +120,21 @@ TEST_F(bpf, an_object_with_a_refused_function_registers_none)
 	EXPECT_EQ(kgo_lookup(self->kgo, "add"), -ENOENT);
 }
 
+TEST_F(bpf, an_object_hides_an_export_unless_that_is_in_use)
+{
+	struct kgo *other = open_default();
+
+	load_exports();
+	load(self->kgo, 1, " add test_add ");
+	EXPECT_EQ(kgo_call(self->kgo, func_op(self->kgo, "test_add", 0, NULL)), 7);
+
+	EXPECT_GT(kgo_lookup(other, "test_add"), 0);
+	EXPECT_EQ(kgo_load_object(other, open_version(1, " add test_add ")), -EEXIST);
+	EXPECT_EQ(kgo_lookup(other, "add"), -ENOENT);
+	kgo_close(other);
+	unload_exports();
+}
+
 TEST_F(bpf, kfuncs_fail_outside_a_goroutine)
 {
 	struct bpf_object *object = load_version(self->kgo, 1, " outside ");

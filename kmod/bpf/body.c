@@ -51,7 +51,8 @@ static struct kgo_bpf_body *alloc_body(const struct bpf_prog *prog)
 	return body;
 }
 
-int kgo_bpf_register(struct kgo_user *user, const char *name, int fd, char why[KGO_WHY_MAX])
+int kgo_bpf_register(struct kgo_user *user, const char *name, int fd, bool check_only,
+		     char why[KGO_WHY_MAX])
 {
 	struct bpf_prog *prog = bpf_prog_get_type_dev(fd, BPF_PROG_TYPE_SYSCALL, false);
 	struct kgo_bpf_verdict verdict = { .why = why };
@@ -80,7 +81,8 @@ int kgo_bpf_register(struct kgo_user *user, const char *name, int fd, char why[K
 	body->prog = prog;
 	body->user = user;
 	body->guarded = verdict.calls_helpers;
-	ret = name ? kgo_func_register(&user->funcs, name, &body->body) : 0;
+	ret = check_only ? kgo_func_check(&user->funcs, name, &body->body) :
+			   kgo_func_register(&user->funcs, name, &body->body);
 	kgo_body_put(&body->body);
 	return ret;
 }

@@ -8,8 +8,9 @@
 /* device.c: for the module's start-up. Returns what to add to the device, or an ERR_PTR(). */
 const struct kgo_user_extension *kgo_bpf_init(void);
 
-/* body.c: returns the function's number, or 0 for no @name; or an error that @why may explain. */
-int kgo_bpf_register(struct kgo_user *user, const char *name, int fd, char why[KGO_WHY_MAX]);
+/* body.c: returns kgo_register_args.func, or an error that @why may explain. */
+int kgo_bpf_register(struct kgo_user *user, const char *name, int fd, bool check_only,
+		     char why[KGO_WHY_MAX]);
 
 /* kfuncs.c */
 int kgo_bpf_kfuncs_init(void);

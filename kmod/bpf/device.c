@@ -34,7 +34,7 @@ static int ioctl_register(struct kgo_user *user, void *data)
 	if (args->flags & ~KGO_REGISTER_CHECK_ONLY)
 		return -EINVAL;
 	if (IS_ENABLED(CONFIG_KGO_BPF) && !missing)
-		ret = kgo_bpf_register(user, args->flags ? NULL : args->name, args->fd, why);
+		ret = kgo_bpf_register(user, args->name, args->fd, args->flags, why);
 	else
 		strscpy(why, missing, sizeof(why));
 

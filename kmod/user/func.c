@@ -95,6 +95,23 @@ static struct kgo_func *find_own(struct kgo_funcs *funcs, const char *name)
 	return func;
 }
 
+int kgo_func_check(struct kgo_funcs *funcs, const char *name, const struct kgo_body *body)
+{
+	int ret = kgo_func_check_name(name);
+	const struct kgo_func *func;
+
+	if (ret)
+		return ret;
+	mutex_lock(&funcs->lock);
+	func = find(funcs, name);
+	if (func && func->compact != body->compact)
+		ret = -EEXIST;
+	else if (find_own(funcs, name))
+		ret = func->id;
+	mutex_unlock(&funcs->lock);
+	return ret;
+}
+
 struct kgo_func *kgo_func_find_own(struct kgo_funcs *funcs, const char *name)
 {
 	struct kgo_func *func;

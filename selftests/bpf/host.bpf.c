@@ -37,6 +37,12 @@ KGO_FUNC(refused, args)
 	return bpf_get_current_pid_tgid();
 }
 
+/* kgo_exports.ko has a function of this name. */
+KGO_FUNC(test_add, args)
+{
+	return 7;
+}
+
 KGO_FUNC(spin, args)
 {
 	__sync_fetch_and_add(&started, 1);

@@ -470,14 +470,15 @@ struct kgo_p_stats_args {
 };
 
 /* kgo_register_args.flags */
-#define KGO_REGISTER_CHECK_ONLY	0x1	/* only see whether the program would be admitted */
+#define KGO_REGISTER_CHECK_ONLY	0x1	/* only see whether it would be refused */
 
 /**
  * struct kgo_register_args - make a BPF program the function of some name
  * @size: of this struct
  * @flags: KGO_REGISTER_*
  * @fd: the program, of type BPF_PROG_TYPE_SYSCALL
- * @func: out: its number in this runtime, which a name keeps
+ * @func: out: its number in this runtime, which a name keeps. A check gives 0 unless
+ *	a program has been registered under that name.
  * @why: if not zero, a pointer to KGO_WHY_MAX bytes. On failure they get a string
  *	that explains it, which may be empty.
  * @name: ended by a NUL

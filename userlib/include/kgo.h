@@ -102,11 +102,14 @@ int kgo_lookup(struct kgo *kgo, const char *name);
 
 /*
  * Make a loaded BPF program the function @name, and return its number. Goroutines
- * that have started finish on the code that the name had before. With no @name this
- * only checks the program. Unless it is NULL, @why has KGO_WHY_MAX bytes, and gets
- * the reason for a failure. <libkgo_bpf.h> does this for a whole libbpf object.
+ * that have started finish on the code that the name had before. Unless it is NULL,
+ * @why has KGO_WHY_MAX bytes, and gets the reason for a failure. <libkgo_bpf.h> does
+ * this for a whole libbpf object.
  */
 int kgo_register(struct kgo *kgo, const char *name, int program_fd, char *why);
+
+/* Only see whether that would be refused. Returns 0 if no program has @name yet. */
+int kgo_check_register(struct kgo *kgo, const char *name, int program_fd, char *why);
 
 /* A connection that a goroutine has handed to the process, and waits to get back. */
 struct kgo_handover {

@@ -23,13 +23,14 @@ static inline int kgo_register_pass(struct kgo *kgo, const struct bpf_object *ob
 
 	bpf_object__for_each_program(program, object) {
 		const char *name = bpf_program__name(program);
+		int fd = bpf_program__fd(program);
 
 		if (bpf_program__type(program) != BPF_PROG_TYPE_SYSCALL ||
-		    !bpf_program__autoload(program) ||
-		    (pass == KGO_ADD_NEW && kgo_lookup(kgo, name) > 0))
+		    !bpf_program__autoload(program))
 			continue;
-		ret = kgo_register(kgo, pass == KGO_CHECK_ALL ? NULL : name,
-				   bpf_program__fd(program), why);
+		ret = pass == KGO_REPLACE_ALL ? 0 : kgo_check_register(kgo, name, fd, why);
+		if (!ret && pass != KGO_CHECK_ALL)
+			ret = kgo_register(kgo, name, fd, why);
 		if (ret < 0) {
 			fprintf(stderr, "kgo: cannot register %s: %s\n", name, why);
 			return ret;
@@ -57,7 +58,7 @@ static inline int kgo_require_bpf(struct kgo *kgo)
 
 	if (kgo_features(kgo) & KGO_FEATURE_BPF)
 		return 0;
-	kgo_register(kgo, NULL, -1, why);
+	kgo_check_register(kgo, "", -1, why);
 	fprintf(stderr, "kgo: %s\n", why);
 	return -EOPNOTSUPP;
 }

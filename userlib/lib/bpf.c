@@ -6,24 +6,34 @@
 
 #include "private.h"
 
-int kgo_register(struct kgo *kgo, const char *name, int program_fd, char *why)
+static int call_register(struct kgo *kgo, uint32_t flags, const char *name, int program_fd,
+			 char *why)
 {
 	struct kgo_register_args args = {
 		.size = sizeof(args),
-		.flags = name ? 0 : KGO_REGISTER_CHECK_ONLY,
+		.flags = flags,
 		.fd = program_fd,
 		.why = (uintptr_t)why,
 	};
 	int err;
 
-	if (name)
-		memcpy(args.name, name, strnlen(name, sizeof(args.name)));
+	memcpy(args.name, name, strnlen(name, sizeof(args.name)));
 	if (why)
 		*why = '\0';
 	err = kgo_ioctl(kgo, KGO_IOC_REGISTER, &args);
 	if (err && why && !*why)
 		snprintf(why, KGO_WHY_MAX, "%s", strerror(-err));
 	return err ?: (int)args.func;
+}
+
+int kgo_register(struct kgo *kgo, const char *name, int program_fd, char *why)
+{
+	return call_register(kgo, 0, name, program_fd, why);
+}
+
+int kgo_check_register(struct kgo *kgo, const char *name, int program_fd, char *why)
+{
+	return call_register(kgo, KGO_REGISTER_CHECK_ONLY, name, program_fd, why);
 }
 
 int kgo_take_over(struct kgo *kgo, const struct kgo_cqe *cqe, struct kgo_handover **result)
