@@ -152,6 +152,14 @@ TEST(a_timer_moved_earlier_fires_earlier)
 	return 0;
 }
 
+TEST(a_timer_set_in_the_past_fires_at_once)
+{
+	kgo_handle timer = kgo_timer_make();
+
+	ASSERT(kgo_timer_start(timer, -1, 0) == 0 && !kgo_timer_wait(timer, PATIENCE));
+	return 0;
+}
+
 FUNC(increment)
 {
 	kgo_for(i, args->arg) {
