@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Goroutines that put their M to sleep, whether or not they say so first. */
+/* Goroutines that say that they will put their M to sleep. */
 #include <linux/sched/signal.h>
 
-#include "compat.h"
 #include "sched/group.h"
 #include "sched/idle.h"
 
@@ -120,67 +119,3 @@ long kgo_call_blocking(kgo_fn_t fn, void *arg)
 	return result;
 }
 EXPORT_SYMBOL_GPL(kgo_call_blocking);
-
-#ifdef CONFIG_PREEMPT_NOTIFIERS
-static void handoff_work(struct irq_work *work)
-{
-	struct kgo_m *m = container_of(work, struct kgo_m, handoff_work);
-	bool taken;
-
-	spin_lock(&m->rt->lock);
-	taken = kgo_p_retake(m);
-	spin_unlock(&m->rt->lock);
-	if (taken)
-		kgo_wake_if_work(m->rt, false);
-}
-
-/* Under the run-queue lock, where nothing can be woken. */
-static void m_sched_out(struct preempt_notifier *notifier, struct task_struct *next)
-{
-	struct kgo_m *m = container_of(notifier, struct kgo_m, notifier);
-
-	if (READ_ONCE(m->p) && !task_is_runnable(m->task))
-		irq_work_queue(&m->handoff_work);
-}
-
-static void m_sched_in(struct preempt_notifier *notifier, int cpu)
-{
-}
-
-static struct preempt_ops m_preempt_ops __ro_after_init = {
-	.sched_in = m_sched_in,
-	.sched_out = m_sched_out,
-};
-
-/* Hand the calling M's P off as soon as it sleeps. Otherwise sysmon does, later. */
-void kgo_handoff_watch(struct kgo_m *m)
-{
-	if (!m->rt->eager_handoff)
-		return;
-	init_irq_work(&m->handoff_work, handoff_work);
-	preempt_notifier_init(&m->notifier, &m_preempt_ops);
-	preempt_disable();
-	preempt_notifier_register(&m->notifier);
-	preempt_enable();
-}
-
-void kgo_handoff_unwatch(struct kgo_m *m)
-{
-	if (!m->rt->eager_handoff)
-		return;
-	preempt_disable();
-	preempt_notifier_unregister(&m->notifier);
-	preempt_enable();
-	irq_work_sync(&m->handoff_work);
-}
-
-void kgo_handoff_init(void)
-{
-	preempt_notifier_inc();
-}
-
-void kgo_handoff_exit(void)
-{
-	preempt_notifier_dec();
-}
-#endif

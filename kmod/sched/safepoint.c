@@ -3,8 +3,8 @@
 #include <linux/ratelimit.h>
 #include <linux/sched/signal.h>
 
-#include "sched/idle.h"
 #include "sched/safepoint.h"
+#include "sched/trace.h"
 
 static __always_inline bool in_atomic_context(void)
 {
@@ -139,7 +139,7 @@ bool kgo_g_resume(struct kgo_g *g)
 
 void kgo_cancel(struct kgo_g *g)
 {
-	/* Pairs with the barriers in kgo_wait_sleep() and blocking.c. */
+	/* Pairs with kgo_g_missed_cancellation() and kgo_blocking_allow_cancel(). */
 	if (!test_and_set_bit(KGO_G_CANCELLED, &g->signals))
 		kgo_wait_cancel(g);
 }

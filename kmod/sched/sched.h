@@ -330,6 +330,8 @@ void kgo_blocking_allow_cancel(struct kgo_m *m, struct kgo_g *g);
 void kgo_blocking_forbid_cancel(struct kgo_g *g);
 void kgo_blocking_end(struct kgo_m *m, struct kgo_g *g);
 void kgo_blocking_call(struct kgo_m *m, struct kgo_g *g, struct kgo_call call);
+
+/* handoff.c */
 #ifdef CONFIG_PREEMPT_NOTIFIERS
 void kgo_handoff_watch(struct kgo_m *m);
 void kgo_handoff_unwatch(struct kgo_m *m);

@@ -46,7 +46,7 @@ static __always_inline struct kgo_g *arrive(struct kgo_wait *wait, int result,
 		return NULL;
 	}
 	trace_kgo_ready(container_of(wait, struct kgo_g, wait), route);
-	/* Pairs with test_and_set_bit() in the scheduler's park(). */
+	/* Pairs with test_and_set_bit() in put_parked(). */
 	if (likely(test_bit_acquire(KGO_WAIT_ARRIVED_BIT, &wait->state)) ||
 	    test_and_set_bit(KGO_WAIT_ARRIVED_BIT, &wait->state))
 		return container_of(wait, struct kgo_g, wait);

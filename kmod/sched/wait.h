@@ -57,7 +57,7 @@ enum kgo_wait_reason {
 
 /* Bits of kgo_wait.state, above the "how". */
 #define KGO_WAIT_OPEN_BIT	16	/* not claimed yet */
-#define KGO_WAIT_ARRIVED_BIT	17	/* see kgo_wait_wake() */
+#define KGO_WAIT_ARRIVED_BIT	17	/* see arrive() in wait.c */
 
 const char *kgo_wait_name(unsigned long how);
 
