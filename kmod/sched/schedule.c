@@ -69,13 +69,26 @@ static __always_inline void put_parked(struct kgo_g *g)
 		kgo_ready(g);
 }
 
-static __always_inline void put_yielded(struct kgo_runtime *rt, struct kgo_g *g)
+/* As in kgo_ready(): a G that alone waits for a quick P runs before another M could. */
+static noinline void wake_for_yielded(const struct kgo_m *m)
 {
+	const struct kgo_p *p = READ_ONCE(m->p);
+
+	if (!p || !READ_ONCE(p->quick) || kgo_p_has_work(p) ||
+	    atomic_read(&m->rt->global.count) > 1)
+		__kgo_wake(m->rt);
+}
+
+static __always_inline void put_yielded(const struct kgo_m *m, struct kgo_g *g)
+{
+	struct kgo_runtime *rt = m->rt;
+
 	kgo_set_state(g, KGO_G_RUNNABLE);
 	kgo_global_put(rt, g);
 	/* As in kgo_wake(). */
 	smp_mb__after_atomic();
-	__kgo_wake(rt);
+	if (READ_ONCE(rt->nr_idle_ps))
+		wake_for_yielded(m);
 }
 
 /* What a goroutine does first when it is resumed. */
@@ -89,7 +102,7 @@ static __always_inline void put_predecessor_away(void)
 	m->predecessor = NULL;
 	leave_stack(g);
 	if (m->action == KGO_YIELD)
-		put_yielded(m->rt, g);
+		put_yielded(m, g);
 	else
 		put_parked(g);
 }
@@ -259,7 +272,7 @@ static void yield_to_others(struct kgo_m *m, struct kgo_g *g)
 		kgo_pinned_ready(m, true);
 	} else {
 		preempt_disable();
-		put_yielded(m->rt, g);
+		put_yielded(m, g);
 		preempt_enable();
 	}
 }

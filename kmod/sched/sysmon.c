@@ -100,7 +100,8 @@ static enum hrtimer_restart sysmon_tick(struct hrtimer *timer)
 	struct kgo_runtime *rt = container_of(timer, struct kgo_runtime, sysmon);
 	struct llist_node *starved;
 	struct kgo_g *g, *tmp;
-	bool rescue = false;
+	/* A yield may have woken nobody. */
+	bool rescue = !kgo_global_empty(rt);
 	bool busy;
 
 	spin_lock(&rt->lock);
