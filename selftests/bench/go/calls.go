@@ -4,6 +4,10 @@ package main
 
 import (
 	"context"
+	"io"
+	"log"
+	"net"
+	"os"
 	"sync"
 	"time"
 )
@@ -44,6 +48,14 @@ func semaphore(count int) int {
 	for i := 0; i < count; i++ {
 		sem <- struct{}{}
 		<-sem
+	}
+	return count
+}
+
+func once(count int) int {
+	var first sync.Once
+	for i := 0; i < count; i++ {
+		first.Do(func() {})
 	}
 	return count
 }
@@ -98,4 +110,41 @@ func timer(count int) int {
 		t.Stop()
 	}
 	return count
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// writeAndRead closes both ends.
+func writeAndRead(w io.WriteCloser, r io.ReadCloser, count int) (ops int) {
+	defer w.Close()
+	defer r.Close()
+	message := make([]byte, 64)
+	for ; ops < count; ops += size {
+		for i := 0; i < size; i++ {
+			_, err := w.Write(message)
+			check(err)
+		}
+		for i := 0; i < size; i++ {
+			_, err := r.Read(message)
+			check(err)
+		}
+	}
+	return ops
+}
+
+func udp(count int) int {
+	self := &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 7878}
+	sock, err := net.DialUDP("udp", self, self)
+	check(err)
+	return writeAndRead(sock, sock, count)
+}
+
+func pipe(count int) int {
+	r, w, err := os.Pipe()
+	check(err)
+	return writeAndRead(w, r, count)
 }

@@ -41,6 +41,9 @@ var rows = map[string]row{
 	"lock":           timed(lock),
 	"read-lock":      timed(readLock),
 	"semaphore":      timed(semaphore),
+	"once":           timed(once),
+	"udp":            timed(udp),
+	"pipe":           timed(pipe),
 	"cond":           timed(cond),
 	"join":           timed(join),
 	"group":          timed(group),
@@ -61,9 +64,7 @@ func timed(work func(count int) (ops int)) row {
 
 func number(s string) int {
 	n, err := strconv.Atoi(s)
-	if err != nil {
-		log.Fatal(err)
-	}
+	check(err)
 	return n
 }
 

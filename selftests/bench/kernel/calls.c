@@ -60,6 +60,19 @@ static long semaphore(void *arg)
 
 BENCH_KGO_ROW(semaphore)
 
+static long once(void *arg)
+{
+	static DEFINE_KGO_ONCE(first);
+	const struct bench *b = arg;
+	long err = 0;
+
+	for (long i = b->count; i && !err; i--)
+		err = kgo_once_do(&first, bench_empty, NULL, KGO_FOREVER);
+	return err ?: b->count;
+}
+
+BENCH_KGO_ROW(once)
+
 static DEFINE_KGO_COND(changed);
 static long turns, turns_each;	/* mutex */
 
@@ -144,6 +157,26 @@ static long timer(void *arg)
 
 BENCH_KGO_ROW(timer)
 
+static long udp(void *arg)
+{
+	struct kgo_file *sock = kgo_listen(bench_tasks, SOCK_DGRAM, "127.0.0.1:0");
+	const struct bench *b = arg;
+	char message[64] = {};
+	struct kgo_addr self;
+	long ops, ret = PTR_ERR_OR_ZERO(sock) ?: kgo_local_addr(sock, &self) ?:
+			kgo_connect(sock, &self, KGO_FOREVER);
+
+	for (ops = 0; ops < b->count && ret >= 0; ops += b->size) {
+		for (long i = b->size; i && ret >= 0; i--)
+			ret = kgo_write(sock, message, sizeof(message), KGO_FOREVER);
+		for (long i = b->size; i && ret >= 0; i--)
+			ret = kgo_read(sock, message, sizeof(message), KGO_FOREVER);
+	}
+	return ret < 0 ? ret : ops;
+}
+
+BENCH_KGO_ROW(udp)
+
 static long open_and_close(struct bench *b)
 {
 	for (long i = 0; i < b->count; i++) {
@@ -162,10 +195,12 @@ static const struct bench_row rows[] = {
 	{ "lock", lock_and_unlock_row },
 	{ "read-lock", lock_to_read_row },
 	{ "semaphore", semaphore_row },
+	{ "once", once_row },
 	{ "cond", cond_row },
 	{ "join", join_row },
 	{ "group", group_row },
 	{ "timer", timer_row },
+	{ "udp", udp_row },
 	{ "open", open_and_close },
 	{}
 };

@@ -36,6 +36,8 @@ long ring_sleep(long count);
 long ring_join(long count);
 long ring_group(long count);
 long ring_timer(long count);
+long ring_udp(long count);
+long ring_pipe(long count);
 void ring_cached_setup(unsigned int procs);
 void ring_direct_setup(unsigned int procs);
 long ring_read(long count);

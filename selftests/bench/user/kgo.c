@@ -2,7 +2,9 @@
 /* The kgo-ring rows. */
 #include <fcntl.h>
 #include <kgo.h>
+#include <netinet/in.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "../read.h"
 #include "bench.h"
@@ -67,16 +69,24 @@ static int64_t call(struct kgo_sqe op)
 	return ret;
 }
 
+static long write_and_read(struct kgo_sqe write_op, struct kgo_sqe read_op, long count)
+{
+	long ops;
+
+	for (ops = 0; ops < count; ops += bench_size) {
+		run_batch(write_op);
+		run_batch(read_op);
+	}
+	return ops;
+}
+
 long ring_buffered(long count)
 {
 	int64_t chan = call(kgo_op_chan_make(sizeof(long), bench_size));
-	long ops, word = 0;
+	long word = 0;
 
-	for (ops = 0; ops < count; ops += bench_size) {
-		run_batch(kgo_op_chan_send(chan, &word, sizeof(word)));
-		run_batch(kgo_op_chan_recv(chan, &word, sizeof(word)));
-	}
-	return ops;
+	return write_and_read(kgo_op_chan_send(chan, &word, sizeof(word)),
+			      kgo_op_chan_recv(chan, &word, sizeof(word)), count);
 }
 
 /* As many sleeps at a time as the case's size. */
@@ -134,6 +144,40 @@ long ring_timer(long count)
 	return count;
 }
 
+static int64_t import(int fd)
+{
+	int64_t file = kgo_import(kgo, fd);
+
+	if (file < 0)
+		check(file, "import");
+	return file;
+}
+
+long ring_udp(long count)
+{
+	struct sockaddr_in self = { .sin_family = AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+	socklen_t len = sizeof(self);
+	int64_t sock;
+
+	if (bind(fd, (void *)&self, len) || getsockname(fd, (void *)&self, &len) ||
+	    connect(fd, (void *)&self, len))
+		err(1, "UDP socket");
+	sock = import(fd);
+	return write_and_read(kgo_op_write(sock, blocks[0], 64), kgo_op_read(sock, blocks[1], 64),
+			      count);
+}
+
+long ring_pipe(long count)
+{
+	int fds[2];
+
+	if (pipe(fds))
+		err(1, "pipe");
+	return write_and_read(kgo_op_write(import(fds[1]), blocks[0], 64),
+			      kgo_op_read(import(fds[0]), blocks[1], 64), count);
+}
+
 static void open_disk(unsigned int procs, int flags)
 {
 	int fd = open(READ_DISK, O_RDONLY | flags);
@@ -141,9 +185,7 @@ static void open_disk(unsigned int procs, int flags)
 	if (fd < 0)
 		err(1, READ_DISK);
 	ring_setup(procs);
-	disk = kgo_import(kgo, fd);
-	if (disk < 0)
-		check(disk, "import");
+	disk = import(fd);
 }
 
 void ring_cached_setup(unsigned int procs)

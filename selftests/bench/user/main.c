@@ -21,6 +21,8 @@ static const struct bench_row rows[] = {
 	{ "join", "kgo-ring", ring_setup, ring_join },
 	{ "group", "kgo-ring", ring_setup, ring_group },
 	{ "timer", "kgo-ring", ring_setup, ring_timer },
+	{ "udp", "kgo-ring", ring_setup, ring_udp },
+	{ "pipe", "kgo-ring", ring_setup, ring_pipe },
 	{ "read-cached", "kgo-ring", ring_cached_setup, ring_read },
 	{ "read-direct", "kgo-ring", ring_direct_setup, ring_read },
 	{}
