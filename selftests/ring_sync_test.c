@@ -436,19 +436,20 @@ TEST_F(group, closes_what_it_owns_when_it_ends)
 }
 
 /* Anything worse than linear would outlast the harness. */
-TEST(cancelling_100000_waiters_leaves_others_running)
+TEST(cancelling_many_waiters_leaves_others_running)
 {
-	enum { COUNT = 100000 };
+	/* The debug kernel is some fifty times slower. */
+	const int count = access("/proc/lockdep", F_OK) ? 100000 : 10000;
 	struct kgo *kgo = open_with((struct kgo_options){ .sq_entries = 4096 });
 	int64_t group = make_group(kgo, 0), chan = make_chan(kgo, 0);
 	int n;
 
-	for (int i = 0; i < COUNT; i++)
+	for (int i = 0; i < count; i++)
 		queue(kgo, 0, kgo_with_group(kgo_op_chan_recv(chan, NULL, 0), group));
 	settle(kgo);
 	must(kgo_call(kgo, kgo_op_group_cancel(group)));
 	EXPECT_EQ(kgo_call(kgo, kgo_op_nop()), 0);
-	for (int done = 0; done < COUNT;) {
+	for (int done = 0; done < count;) {
 		struct kgo_cqe cqes[512];
 
 		n = must(kgo_wait(kgo, cqes, 1, ARRAY_SIZE(cqes), kgo_after(PATIENCE)));

@@ -253,7 +253,7 @@ KGO_TEST_EACH(join_gives_the_result_even_after_the_group_ends)
 	EXPECT_EQ(finish(start_as(KGO_TEST_GOROUTINE, join_self, NULL)), -EDEADLK);
 }
 
-#define MANY_WAITERS	100000
+#define MANY_WAITERS	(IS_ENABLED(CONFIG_KASAN) ? 10000 : 100000)
 
 struct crowd {
 	struct long_chan *chan;
@@ -306,7 +306,7 @@ static void cancel_a_crowd(long *runs_midway)
 	*runs_midway = finish(other);
 }
 
-KGO_TEST(cancelling_100000_waiters_is_linear_and_others_progress)
+KGO_TEST(cancelling_many_waiters_is_linear_and_others_progress)
 {
 	long runs_midway = 0;
 
