@@ -90,11 +90,19 @@ use_after_free_and_leak_fail_the_run()
 			'^kgo: kernel report: unreferenced object' "$(place_of 'kzalloc(100')"
 }
 
+data_race_fails_the_run()
+{
+	! boot "echo race >$run" CPUS=2 &&
+		shows '^kgo: kernel report: BUG: KCSAN: data-race in .*count_unguarded'
+}
+
 # The debug kernel is slow to boot, so it gets only what is particular to it.
 if [[ ${TESTS-} ]]; then
 	IFS=, read -ra cases <<<"$TESTS"
 elif [[ $KERNEL == debug ]]; then
 	cases=(oops_is_traced_to_its_lines use_after_free_and_leak_fail_the_run)
+elif [[ $KERNEL == kcsan ]]; then
+	cases=(data_race_fails_the_run)
 else
 	cases=(dump_stack_shows_the_frames warning_fails_the_run oops_is_traced_to_its_lines
 		runtime_outlives_an_oops overflow_hits_the_guard_page stall_fails_the_run

@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 
 #define STALL_SECONDS	120
+#define RACE_SECONDS	3
 #define LEAKS		16
 
 static noinline void fault_dump(void)
@@ -77,6 +78,23 @@ static noinline void fault_leak(void)
 	}
 }
 
+static unsigned long unguarded;
+
+static long count_unguarded(void *unused)
+{
+	ktime_t end = kgo_after(RACE_SECONDS * NSEC_PER_SEC);
+
+	while (ktime_get() < end && !kgo_check())
+		unguarded++;
+	return 0;
+}
+
+static noinline void fault_race(void)
+{
+	if (!kgo_spawn(kgo_group_self(), count_unguarded, NULL))
+		count_unguarded(NULL);
+}
+
 static const struct fault {
 	const char *name;
 	void (*commit)(void);
@@ -88,6 +106,7 @@ static const struct fault {
 	{ "stall", fault_stall },
 	{ "use-after-free", fault_use_after_free },
 	{ "leak", fault_leak },
+	{ "race", fault_race },
 };
 
 static long park_then_commit(void *arg)
