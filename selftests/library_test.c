@@ -10,7 +10,8 @@
 
 #include "common/fixture.h"
 
-#define UNUSED_MINOR	0xfffff
+/* The last of those that are set aside for local use. */
+#define UNUSED_MINOR	254
 
 static unsigned int ops_withheld;
 
