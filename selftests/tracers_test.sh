@@ -76,14 +76,15 @@ kretprobes_follow_goroutines()
 	for function in $parkers; do
 		echo "r1000:kgo_test/$function $function" >>$tracing/kprobe_events
 	done
-	# They come on one at a time, so the trace starts afresh once all have.
+	# They come and go one at a time, so the trace covers only the time when all are on.
 	patching set_to 1 events/kgo_test/enable && echo >$tracing/trace && goes_on &&
-		cat /proc/kgo/goroutines >/dev/null &&
+		set_to 0 tracing_on && cat /proc/kgo/goroutines >/dev/null &&
 		patching set_to 0 events/kgo_test/enable &&
 		head -n 3000 $tracing/trace >"$tmp/out" &&
 		has "$tmp/out" 'kgo_yield: \(descend.* <- kgo_yield' 'kgo_join: \(.* <- kgo_join'
 	status=$?
 	set_to 0 events/kgo_test/enable
+	set_to 1 tracing_on
 	for function in $parkers; do
 		echo "-:kgo_test/$function" >>$tracing/kprobe_events
 	done
