@@ -8,6 +8,8 @@ set -eu -o pipefail
 . "$(dirname "$0")/lib.sh"
 
 counts="1 2 8"
+# arm64's spinlocks queue even in a guest, and crawl while their waiters lack a host CPU.
+[[ $KERNEL != arm64 ]] || (($(nproc) >= 8)) || counts="1 2"
 limit=$(sed -n 's/^timeout=//p' "$top/selftests/settings")
 ! grep -qx CONFIG_KASAN=y "$("$vm/kernel.sh" "$KERNEL")/build/.config" ||
 	counts=2 limit=$((4 * limit))
