@@ -120,6 +120,16 @@ TEST_F(bpf, an_object_with_a_refused_function_registers_none)
 	EXPECT_EQ(kgo_lookup(self->kgo, "add"), -ENOENT);
 }
 
+TEST_F(bpf, a_check_tells_a_new_name_from_one_in_use)
+{
+	int fd = fd_of(load_version(self->kgo, 1, " add "), "add"), echo;
+
+	EXPECT_EQ(kgo_check_register(self->kgo, "add", fd, NULL), kgo_lookup(self->kgo, "add"));
+	EXPECT_EQ(kgo_check_register(self->kgo, "echo", fd, NULL), 0);
+	echo = must(kgo_lookup(self->kgo, "echo"));
+	EXPECT_EQ(kgo_check_register(self->kgo, "echo", fd, NULL), echo);
+}
+
 TEST_F(bpf, an_object_hides_an_export_unless_that_is_in_use)
 {
 	struct kgo *other = open_default();

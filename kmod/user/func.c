@@ -104,10 +104,10 @@ int kgo_func_check(struct kgo_funcs *funcs, const char *name, const struct kgo_b
 		return ret;
 	mutex_lock(&funcs->lock);
 	func = find(funcs, name);
-	if (func && func->compact != body->compact)
-		ret = -EEXIST;
-	else if (find_own(funcs, name))
-		ret = func->id;
+	if (func)
+		ret = func->compact == body->compact ? func->id : -EEXIST;
+	else if (xa_load(&funcs->table, KGO_FUNCS_MAX))
+		ret = -ENOSPC;
 	mutex_unlock(&funcs->lock);
 	return ret;
 }

@@ -68,7 +68,7 @@ int kgo_func_check_name(const char *name);
  */
 int kgo_func_register(struct kgo_funcs *funcs, const char *name, struct kgo_body *body);
 
-/* Refuse what that would refuse. Else the number of the runtime's own function @name, or 0. */
+/* Refuse what that would refuse. Else the number that @name has already, or 0. */
 int kgo_func_check(struct kgo_funcs *funcs, const char *name, const struct kgo_body *body);
 
 /* The number of the runtime's own function @name, else of the export; or -ENOENT. */

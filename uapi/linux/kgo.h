@@ -477,8 +477,8 @@ struct kgo_p_stats_args {
  * @size: of this struct
  * @flags: KGO_REGISTER_*
  * @fd: the program, of type BPF_PROG_TYPE_SYSCALL
- * @func: out: its number in this runtime, which a name keeps. A check gives 0 unless
- *	a program has been registered under that name.
+ * @func: out: its number in this runtime, which a name keeps. A check gives 0 for
+ *	a name that has none yet.
  * @why: if not zero, a pointer to KGO_WHY_MAX bytes. On failure they get a string
  *	that explains it, which may be empty.
  * @name: ended by a NUL

@@ -108,7 +108,7 @@ int kgo_lookup(struct kgo *kgo, const char *name);
  */
 int kgo_register(struct kgo *kgo, const char *name, int program_fd, char *why);
 
-/* Only see whether that would be refused. Returns 0 if no program has @name yet. */
+/* Only see whether that would be refused. Returns 0 if @name has no number yet. */
 int kgo_check_register(struct kgo *kgo, const char *name, int program_fd, char *why);
 
 /* A connection that a goroutine has handed to the process, and waits to get back. */

@@ -41,8 +41,9 @@ static inline int kgo_register_pass(struct kgo *kgo, const struct bpf_object *ob
 
 /*
  * Register each function of a loaded object under its own name, which kgo_lookup()
- * then finds. If one is refused, none is registered. New names go first, so that
- * new code finds all that it spawns. The object may be closed afterwards.
+ * then finds. If one is refused, none is registered, unless memory or the runtime's
+ * names run out midway. New names go first, so that new code finds all that it
+ * spawns. The object may be closed afterwards.
  */
 static inline int kgo_register_object(struct kgo *kgo, const struct bpf_object *object)
 {
