@@ -477,4 +477,25 @@ TEST(each_of_many_handles_names_its_own_object)
 	kgo_close(kgo);
 }
 
+/* The 64th handle takes two more nodes. kmemleak fails the run if one of them stays. */
+TEST(a_table_of_handles_that_could_not_grow_is_freed)
+{
+	int64_t ret = -ENOMEM;
+	unsigned int budget;
+
+	if (!can_inject_faults())
+		SKIP(return, "needs CONFIG_FAILSLAB");
+	for (budget = 0; ret == -ENOMEM && budget < 8192; budget += 128) {
+		struct kgo *kgo = open_default();
+
+		for (int i = 0; i < 63; i++)
+			make_chan(kgo, 0);
+		ret = call_with_slab_budget(kgo, kgo_op_chan_make(1, 0), budget);
+		EXPECT_EQ(stats_of(kgo).handles, ret > 0 ? 64 : 63);
+		kgo_close(kgo);
+	}
+	EXPECT_GT(ret, 0);
+	EXPECT_GT(budget, 128);
+}
+
 TEST_HARNESS_MAIN

@@ -359,6 +359,28 @@ bool can_inject_faults(void)
 	return true;
 }
 
+int64_t call_with_slab_budget(struct kgo *kgo, struct kgo_sqe op, unsigned int bytes)
+{
+	/* Opened first, since opening takes memory. */
+	int marker = must_sys(open("/proc/thread-self/make-it-fail", O_WRONLY));
+	char text[16];
+	int64_t ret;
+
+	snprintf(text, sizeof(text), "%u", bytes);
+	write_text(FAILSLAB, "task-filter", "1");
+	write_text(FAILSLAB, "times", "-1");
+	write_text(FAILSLAB, "space", text);
+	write_text(FAILSLAB, "probability", "100");
+	must_sys(write(marker, "1", 1));
+	ret = kgo_call(kgo, op);
+	must_sys(write(marker, "0", 1));
+	close(marker);
+	write_text(FAILSLAB, "probability", "0");
+	write_text(FAILSLAB, "space", "0");
+	write_text(FAILSLAB, "task-filter", "0");
+	return ret;
+}
+
 void arm_fault(pid_t task, unsigned int nth)
 {
 	char dir[32], text[16];

@@ -106,6 +106,9 @@ bool can_inject_faults(void);
 void arm_fault(pid_t task, unsigned int nth);
 bool disarm_fault(pid_t task);
 
+/* kgo_call(), in which the caller's slab allocations all fail after the first @bytes. */
+int64_t call_with_slab_budget(struct kgo *kgo, struct kgo_sqe op, unsigned int bytes);
+
 /* Fails each allocation of the only M in turn, one a call. Not @done until a call has failed. */
 struct fault_sweep {
 	unsigned int nth, passes;
