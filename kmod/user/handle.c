@@ -14,6 +14,13 @@ static struct kgo_handle __rcu **recent_slot(struct kgo_handles *handles, u64 id
 	return &handles->recent[id % KGO_HANDLES_RECENT];
 }
 
+/* A handle is in the table from when it is reserved, but stands for nothing until then. */
+static bool is_installed(const struct kgo_handle *handle)
+{
+	/* Pairs with the release in kgo_handle_install(). */
+	return handle && smp_load_acquire(&handle->type);
+}
+
 void kgo_handles_init(struct kgo_handles *handles, unsigned int limit)
 {
 	xa_init_flags(&handles->table, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
@@ -30,8 +37,11 @@ struct kgo_handle *kgo_handle_reserve(struct kgo_handles *handles)
 	if (!handle)
 		return ERR_PTR(-ENOMEM);
 
+	handle->handles = handles;
+	refcount_set(&handle->refs, 1);
+
 	xa_lock(&handles->table);
-	err = __xa_alloc(&handles->table, &index, NULL, XA_LIMIT(1, handles->limit),
+	err = __xa_alloc(&handles->table, &index, handle, XA_LIMIT(1, handles->limit),
 			 GFP_KERNEL_ACCOUNT);
 	if (!err)
 		handle->id = (++handles->generation << KGO_HANDLE_INDEX_BITS | index) & S64_MAX;
@@ -41,8 +51,6 @@ struct kgo_handle *kgo_handle_reserve(struct kgo_handles *handles)
 		return ERR_PTR(err == -EBUSY ? -EMFILE : err);
 	}
 
-	handle->handles = handles;
-	refcount_set(&handle->refs, 1);
 	return handle;
 }
 
@@ -55,17 +63,16 @@ long kgo_handle_install(struct kgo_handle *handle, const struct kgo_handle_type 
 
 	if (IS_ERR(object)) {
 		xa_erase(&handles->table, index_of(id));
-		kfree(handle);
+		kfree_rcu(handle, rcu);
 		return PTR_ERR(object);
 	}
 
 	type->get(object);
-	handle->type = type;
 	handle->object = object;
 
 	xa_lock(&handles->table);
-	/* The slot is reserved, so this allocates nothing and cannot fail. */
-	__xa_store(&handles->table, index_of(id), handle, GFP_NOWAIT);
+	/* Pairs with is_installed(). */
+	smp_store_release(&handle->type, type);
 	rcu_assign_pointer(*recent_slot(handles, id), handle);
 	WRITE_ONCE(handles->count, handles->count + 1);
 	too_late = handles->closing;
@@ -88,7 +95,7 @@ struct kgo_handle *kgo_handle_get(struct kgo_handles *handles, u64 id,
 	handle = rcu_dereference(*recent_slot(handles, id));
 	if (!handle || handle->id != id)
 		handle = xa_load(&handles->table, index_of(id));
-	if (!handle || handle->id != id)
+	if (!is_installed(handle) || handle->id != id)
 		err = -EBADF;
 	else if (type && handle->type != type)
 		err = -EBADFD;
@@ -127,7 +134,7 @@ int kgo_handle_close(struct kgo_handle *handle)
 	bool removed;
 
 	xa_lock(&handles->table);
-	removed = xa_load(&handles->table, index_of(handle->id)) == handle;
+	removed = !handle->closed;
 	if (removed) {
 		if (rcu_access_pointer(*recent) == handle)
 			RCU_INIT_POINTER(*recent, NULL);
@@ -177,7 +184,7 @@ void kgo_handles_close_all(struct kgo_handles *handles)
 
 	rcu_read_lock();
 	xa_for_each(&handles->table, index, handle) {
-		if (!refcount_inc_not_zero(&handle->refs))
+		if (!is_installed(handle) || !refcount_inc_not_zero(&handle->refs))
 			continue;
 		rcu_read_unlock();
 		kgo_handle_close_and_put(handle);
