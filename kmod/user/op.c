@@ -200,7 +200,7 @@ const struct kgo_op kgo_ops[KGO_OP_COUNT] = {
 	},
 	[KGO_OP_READ] = {
 		.run = kgo_op_read,
-		.attempt = kgo_op_read_cached,
+		.attempt = kgo_op_read_now,
 		.type = &kgo_file_handle,
 		.op_flags = STREAM_FLAGS,
 		.uses = KGO_USES_BUFFER | KGO_USES_ARG,

@@ -98,7 +98,7 @@ const struct kgo_handle_type *kgo_case_type(u32 kind);
 struct kgo_case kgo_case_of(u32 kind, void *object, void *elem);
 
 /* op_io.c */
-kgo_op_fn_t kgo_op_accept, kgo_op_dial, kgo_op_read, kgo_op_read_cached, kgo_op_write,
+kgo_op_fn_t kgo_op_accept, kgo_op_dial, kgo_op_read, kgo_op_read_now, kgo_op_write,
 	kgo_op_recv, kgo_op_send, kgo_op_shutdown, kgo_op_set_option, kgo_op_local_addr,
 	kgo_op_peer_addr, kgo_op_fsync, kgo_op_copy, kgo_op_relay;
 /* Returns a handle. */

@@ -149,12 +149,12 @@ long kgo_op_read(struct kgo_request *req)
 	return with_buffer(req, ITER_DEST, transfer_file);
 }
 
-/* Not for a socket, whose own -ETIMEDOUT is reported only once, and would be lost. */
-long kgo_op_read_cached(struct kgo_request *req)
+/* Not for TCP, whose own -ETIMEDOUT is reported only once, and would be lost. */
+long kgo_op_read_now(struct kgo_request *req)
 {
 	const struct kgo_file *file = req->object;
 
-	return file->kind == KGO_FILE_DISK ? kgo_op_read(req) : -ETIMEDOUT;
+	return file->kind == KGO_FILE_TCP ? -ETIMEDOUT : kgo_op_read(req);
 }
 
 long kgo_op_write(struct kgo_request *req)
