@@ -1,44 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading TCP in place. The actors run under the socket's lock, and never park. */
+/* Reading TCP in place. Nothing parks under the socket's lock. */
+#include <linux/sizes.h>
 #include <net/tcp.h>
 
 #include "compat.h"
 #include "io/chunk.h"
 #include "io/tcp.h"
 
-static __always_inline long read_queue(struct kgo_file *file, sk_read_actor_t actor, void *to,
-				       size_t max)
-{
-	read_descriptor_t desc = { .arg.data = to, .count = min_t(size_t, max, MAX_RW_COUNT) };
-	struct sock *sk = file->sock->sk;
-	int ret;
+/* Up to this much is copied with the socket's spinlock held, which costs less. */
+#define QUICK_MAX SZ_4K
 
-	/* The check that splice() makes, in place of the one in recvmsg(). */
-	ret = rw_verify_area(READ, file->filp, NULL, desc.count);
-	if (ret)
-		return ret;
-	sock_rps_record_flow(sk);
-	lock_sock(sk);
-	/* TLS or a sockmap may have taken the socket over since the caller looked. */
-	if (likely(kgo_sock_is_plain(sk)))
-		ret = tcp_read_sock(sk, &desc, actor);
-	release_sock(sk);
-	return ret;
+/* The check that splice() makes, in place of the one in recvmsg(). */
+static __always_inline int begin_read(struct kgo_file *file, size_t len)
+{
+	sock_rps_record_flow(file->sock->sk);
+	return rw_verify_area(READ, file->filp, NULL, len);
 }
 
-static int copy_out(read_descriptor_t *desc, struct sk_buff *skb, unsigned int offset, size_t len)
+/* TLS or a sockmap may have taken the socket over since the caller looked. */
+static __always_inline long copy_queue(struct sock *sk, void *data, u32 max)
 {
-	len = min(len, desc->count);
-	if (unlikely(skb_copy_bits(skb, offset, desc->arg.data, len)))
-		return -EFAULT;
-	desc->arg.data += len;
-	desc->count -= len;
-	return len;
+	const struct tcp_sock *tp = tcp_sk(sk);
+	struct sk_buff *skb;
+	u32 done = 0;
+
+	if (unlikely(!kgo_sock_is_plain(sk) || tp->urg_data || sk->sk_state == TCP_LISTEN))
+		return 0;
+	skb_queue_walk(&sk->sk_receive_queue, skb) {
+		u32 offset = tp->copied_seq + done - TCP_SKB_CB(skb)->seq;
+		u32 len = min(skb->len - offset, max - done);
+
+		if (offset >= skb->len || skb_copy_bits(skb, offset, data + done, len))
+			break;
+		done += len;
+		if (done == max)
+			break;
+	}
+	if (done)
+		tcp_read_done(sk, done);
+	return done;
 }
 
 long kgo_tcp_read(struct kgo_file *file, void *data, size_t max)
 {
-	return read_queue(file, copy_out, data, max);
+	u32 len = min3(max, (size_t)kgo_tcp_unread(file), (size_t)MAX_RW_COUNT);
+	struct sock *sk = file->sock->sk;
+	long ret = begin_read(file, len);
+
+	if (ret)
+		return ret;
+	if (likely(len <= QUICK_MAX)) {
+		bool slow = lock_sock_fast(sk);
+
+		ret = copy_queue(sk, data, len);
+		unlock_sock_fast(sk, slow);
+	} else {
+		lock_sock(sk);
+		ret = copy_queue(sk, data, len);
+		release_sock(sk);
+	}
+	return ret;
 }
 
 /* Share the part of @skb at @offset if it is a page fragment. Returns how many bytes, or 0. */
@@ -97,5 +118,16 @@ static int take_piece(read_descriptor_t *desc, struct sk_buff *skb, unsigned int
 
 long kgo_tcp_take_pages(struct kgo_file *file, struct kgo_chunk *chunk, size_t max)
 {
-	return read_queue(file, take_piece, chunk, max);
+	read_descriptor_t desc = { .arg.data = chunk, .count = max };
+	struct sock *sk = file->sock->sk;
+	int ret = begin_read(file, max);
+
+	if (ret)
+		return ret;
+	lock_sock(sk);
+	/* As in copy_queue(). */
+	if (likely(kgo_sock_is_plain(sk)))
+		ret = tcp_read_sock(sk, &desc, take_piece);
+	release_sock(sk);
+	return ret;
 }
