@@ -46,6 +46,9 @@ static struct kgo_bpf_body *alloc_body(const struct bpf_prog *prog)
 		body->globals[body->nr_globals++] = (struct kvec){
 			container_of(map, struct bpf_array, map)->value, map->value_size
 		};
+		/* Literals are what is looked for most. */
+		if (str_has_prefix(map->name, ".rodata.str"))
+			swap(body->globals[0], body->globals[body->nr_globals - 1]);
 	}
 	mutex_unlock(&aux->used_maps_mutex);
 	return body;

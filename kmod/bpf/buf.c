@@ -42,10 +42,11 @@ static __always_inline int write_bytes(struct kgo_bpf_run *run, struct kgo_buf *
 
 static noinline s64 wait_for_line(struct kgo_bpf_run *run, struct kgo_bpf_block *block)
 {
+	struct kgo_buf *buf = &block->buf->buf;
 	char *line;
 	/* Unlike a line's, the unread bytes can be searched again and again. */
-	long len = kgo_bpf_charge(run, kgo_buf_unread(&block->buf->buf)) ?:
-		   kgo_bpf_may_park(run, kgo_buf_read_line(&block->buf->buf, &line));
+	long len = kgo_bpf_charge(run, kgo_buf_unread(buf)) ?:
+		   kgo_bpf_may_park(run, kgo_buf_wait_for_line(buf, &line));
 
 	return len < 0 ? len : kgo_bpf_str(block - run->extras->blocks, block, line, len);
 }
@@ -135,7 +136,9 @@ __bpf_kfunc s64 kgo_bpf_buf_read_line(u64 id)
 
 	if (!block)
 		return no_buf(run);
-	if (kgo_bpf_needs_rest(run))
+	if (unlikely(run->spent))
+		return -ECANCELED;
+	if (!kgo_buf_unread(&block->buf->buf))
 		return wait_for_line(run, block);
 	len = kgo_buf_try_read_line(&block->buf->buf, 0, &line);
 	return len < 0 ? wait_for_line(run, block) : kgo_bpf_str(id - 1, block, line, len);
@@ -192,7 +195,8 @@ __bpf_kfunc int kgo_bpf_buf_write_str(u64 id, u64 text__ign, u64 len)
 
 	if (!block)
 		return no_buf(run);
-	return write_bytes(run, &block->buf->buf, kgo_bpf_text(run, text__ign, len));
+	return kgo_bpf_settle(run, write_bytes(run, &block->buf->buf,
+					       kgo_bpf_find_text(run, text__ign, len)));
 }
 
 __bpf_kfunc int kgo_bpf_buf_printf(u64 id, const char *fmt__str, void *args, u32 args__sz)
@@ -204,7 +208,7 @@ __bpf_kfunc int kgo_bpf_buf_printf(u64 id, const char *fmt__str, void *args, u32
 
 	while (!err && *format.rest)
 		err = write_bytes(run, &block->buf->buf, kgo_bpf_format_next(run, &format));
-	return err;
+	return block ? kgo_bpf_settle(run, err) : err;
 }
 
 __bpf_kfunc int kgo_bpf_buf_wait_readable(u64 id)

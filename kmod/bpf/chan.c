@@ -14,20 +14,7 @@ static __always_inline struct kgo_chan *find_chan(struct kgo_bpf_run *run, u64 i
 	return chan->elem_size == elem_size ? chan : ERR_PTR(-EMSGSIZE);
 }
 
-/* The channel, if the call needs nothing around it, and so can be a tail call with no frame. */
-static __always_inline struct kgo_chan *chan_at_hand(u64 id, u32 elem_size)
-{
-	struct kgo_bpf_run *run = kgo_bpf_self();
-	struct kgo_handle *handle = kgo_bpf_cached(run, id, &kgo_chan_handle);
-	struct kgo_chan *chan;
-
-	if (!handle || run->guarded)
-		return NULL;
-	chan = handle->object;
-	return chan->elem_size == elem_size ? chan : NULL;
-}
-
-static noinline int transfer(u64 id, void *elem, u32 elem_size, ktime_t deadline, bool send)
+static noinline int transfer_slow(u64 id, void *elem, u32 elem_size, ktime_t deadline, bool send)
 {
 	struct kgo_bpf_run *run = kgo_bpf_self();
 	struct kgo_chan *chan = find_chan(run, id, elem_size);
@@ -38,22 +25,31 @@ static noinline int transfer(u64 id, void *elem, u32 elem_size, ktime_t deadline
 					    kgo_chan_recv_raw(chan, elem, deadline));
 }
 
+/* Most calls need nothing around them, and so can be tail calls with no frame. */
+static __always_inline int transfer(u64 id, void *elem, u32 elem_size, ktime_t deadline, bool send)
+{
+	struct kgo_g *g = kgo_bpf_quiet_g();
+	struct kgo_handle *handle;
+
+	if (unlikely(!g || g->bpf->guarded || elem_size != sizeof(long)))
+		return transfer_slow(id, elem, elem_size, deadline, send);
+	handle = kgo_bpf_cached(g->bpf, id, &kgo_chan_handle);
+	if (unlikely(!handle || ((struct kgo_chan *)handle->object)->elem_size != sizeof(long)))
+		return transfer_slow(id, elem, sizeof(long), deadline, send);
+	return send ? kgo_chan_send_word(handle->object, elem, deadline, g) :
+		      kgo_chan_recv_word(handle->object, elem, deadline, g);
+}
+
 __bpf_kfunc_start_defs();
 
 __bpf_kfunc int kgo_bpf_chan_send(u64 chan, void *elem, u32 elem__sz, s64 deadline)
 {
-	struct kgo_chan *found = chan_at_hand(chan, elem__sz);
-
-	return likely(found) ? kgo_chan_send_raw(found, elem, deadline) :
-			       transfer(chan, elem, elem__sz, deadline, true);
+	return transfer(chan, elem, elem__sz, deadline, true);
 }
 
 __bpf_kfunc int kgo_bpf_chan_recv(u64 chan, void *elem, u32 elem__sz, s64 deadline)
 {
-	struct kgo_chan *found = chan_at_hand(chan, elem__sz);
-
-	return likely(found) ? kgo_chan_recv_raw(found, elem, deadline) :
-			       transfer(chan, elem, elem__sz, deadline, false);
+	return transfer(chan, elem, elem__sz, deadline, false);
 }
 
 __bpf_kfunc int kgo_bpf_chan_try(u64 chan, void *elem, u32 elem__sz, u32 send)

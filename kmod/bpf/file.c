@@ -3,6 +3,7 @@
 #include <net/ipv6.h>
 
 #include "bpf/memory.h"
+#include "io/rw.h"
 #include "user/op.h"
 
 #define ADDRESS_TEXT_MAX (UNIX_PATH_MAX + 1)
@@ -100,7 +101,7 @@ __bpf_kfunc long kgo_bpf_read(u64 file, void *data, u32 data__sz, u64 len, s64 d
 		return PTR_ERR(found);
 	if (len > data__sz)
 		return -E2BIG;
-	return kgo_bpf_may_park(run, kgo_read(found, data, len, deadline));
+	return kgo_bpf_may_park(run, __kgo_read(found, data, len, deadline));
 }
 
 __bpf_kfunc long kgo_bpf_write(u64 file, void *data, u32 data__sz, u64 len, s64 deadline)
@@ -112,7 +113,7 @@ __bpf_kfunc long kgo_bpf_write(u64 file, void *data, u32 data__sz, u64 len, s64 
 		return PTR_ERR(found);
 	if (len > data__sz)
 		return -E2BIG;
-	return kgo_bpf_may_park(run, kgo_write(found, data, len, deadline));
+	return kgo_bpf_may_park(run, __kgo_write(found, data, len, deadline));
 }
 
 __bpf_kfunc long kgo_bpf_write_str(u64 file, u64 text__ign, u64 len, s64 deadline)

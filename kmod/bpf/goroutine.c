@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A BPF goroutine's loops and safe points, and the ring's operations that it shares. */
 #include "bpf/run.h"
-#include "sched/safepoint.h"
 #include "user/op.h"
 
 /* The inside of a struct bpf_iter_kgo, which the verifier keeps the program from. */
@@ -16,29 +15,33 @@ static_assert(sizeof(struct loop) == sizeof(struct bpf_iter_kgo));
 /* These take handles and numbers, and no pointer to the process's memory. */
 #define SHARED_OPS									\
 	(BIT_ULL(KGO_OP_CLOSE) | BIT_ULL(KGO_OP_CHAN_MAKE) | BIT_ULL(KGO_OP_CHAN_CLOSE) |	\
-	 BIT_ULL(KGO_OP_CHAN_LEN) | BIT_ULL(KGO_OP_TIMER_MAKE) | BIT_ULL(KGO_OP_TIMER_START) |	\
-	 BIT_ULL(KGO_OP_TIMER_STOP) | BIT_ULL(KGO_OP_TIMER_WAIT) |				\
-	 BIT_ULL(KGO_OP_GROUP_MAKE) | BIT_ULL(KGO_OP_GROUP_CANCEL) |				\
-	 BIT_ULL(KGO_OP_GROUP_CANCELLED) | BIT_ULL(KGO_OP_GROUP_WAIT) |				\
-	 BIT_ULL(KGO_OP_GROUP_OWN) | BIT_ULL(KGO_OP_ACCEPT) | BIT_ULL(KGO_OP_SHUTDOWN) |	\
-	 BIT_ULL(KGO_OP_SET_OPTION) | BIT_ULL(KGO_OP_FSYNC) | BIT_ULL(KGO_OP_COPY) |		\
-	 BIT_ULL(KGO_OP_RELAY))
+	 BIT_ULL(KGO_OP_CHAN_LEN) | BIT_ULL(KGO_OP_TIMER_MAKE) | BIT_ULL(KGO_OP_TIMER_WAIT) |	\
+	 BIT_ULL(KGO_OP_GROUP_MAKE) | BIT_ULL(KGO_OP_GROUP_CANCELLED) |				\
+	 BIT_ULL(KGO_OP_GROUP_WAIT) | BIT_ULL(KGO_OP_GROUP_OWN) | BIT_ULL(KGO_OP_ACCEPT) |	\
+	 BIT_ULL(KGO_OP_SHUTDOWN) | BIT_ULL(KGO_OP_SET_OPTION) | BIT_ULL(KGO_OP_FSYNC) |	\
+	 BIT_ULL(KGO_OP_COPY) | BIT_ULL(KGO_OP_RELAY))
 
 static_assert(KGO_OP_COUNT <= 64);
 
-static noinline u64 *end_of_round(struct loop *loop)
+/* The verifier relies on NULL being final. */
+static __always_inline u64 *end_loop(struct loop *loop)
 {
-	/* A loop's end is a safe point too, so that empty loops have one. */
-	if (loop->run && (kgo_g_is_quiet() || !kgo_bpf_may_park(loop->run, kgo_check())) &&
-	    loop->round < loop->rounds)
-		return &loop->round;
-	/* The verifier relies on NULL being final. */
 	loop->rounds = 0;
 	return NULL;
 }
 
-static noinline int yield_slow(struct kgo_bpf_run *run)
+/* A loop's end is a safe point too, so that empty loops have one. */
+static noinline u64 *rest_between_rounds(struct loop *loop)
 {
+	if (kgo_bpf_may_park(loop->run, kgo_check()) || loop->round >= loop->rounds)
+		return end_loop(loop);
+	return &loop->round;
+}
+
+static noinline int yield_slow(void)
+{
+	struct kgo_bpf_run *run = kgo_bpf_self();
+
 	return run ? kgo_bpf_may_park(run, kgo_yield()) : -EPERM;
 }
 
@@ -46,6 +49,9 @@ static __always_inline long run_op(struct kgo_bpf_run *run, struct kgo_request *
 {
 	const struct kgo_op *op = kgo_op_of(req->sqe);
 
+	/* Not all of the operations on sockets begin with a safe point. */
+	if (unlikely(kgo_owner_creds_changed(kgo_this_m())))
+		kgo_owner_update_creds(kgo_this_m());
 	if (op->type) {
 		req->handle = kgo_bpf_handle(run, req->sqe->handle, op->type);
 		if (IS_ERR(req->handle))
@@ -74,9 +80,9 @@ __bpf_kfunc u64 *bpf_iter_kgo_next(struct bpf_iter_kgo *it)
 {
 	struct loop *loop = (struct loop *)it;
 
-	if (likely(++loop->round < loop->rounds && kgo_g_is_quiet()))
-		return &loop->round;
-	return end_of_round(loop);
+	if (unlikely(++loop->round >= loop->rounds))
+		return !loop->run || kgo_g_is_quiet() ? end_loop(loop) : rest_between_rounds(loop);
+	return likely(kgo_g_is_quiet()) ? &loop->round : rest_between_rounds(loop);
 }
 
 __bpf_kfunc void bpf_iter_kgo_destroy(struct bpf_iter_kgo *it)
@@ -94,9 +100,9 @@ __bpf_kfunc int kgo_bpf_check(void)
 
 __bpf_kfunc int kgo_bpf_yield(void)
 {
-	struct kgo_bpf_run *run = kgo_bpf_self();
+	const struct kgo_g *g = kgo_bpf_quiet_g();
 
-	return likely(run && !run->guarded) ? kgo_yield() : yield_slow(run);
+	return likely(g && !g->bpf->guarded) ? kgo_switch_yield(kgo_this_m()) : yield_slow();
 }
 
 __bpf_kfunc s64 kgo_bpf_after(u64 ns)
@@ -109,6 +115,39 @@ __bpf_kfunc int kgo_bpf_sleep_until(s64 time)
 	struct kgo_bpf_run *run = kgo_bpf_self();
 
 	return run ? kgo_bpf_may_park(run, kgo_sleep_until(time)) : -EPERM;
+}
+
+__bpf_kfunc int kgo_bpf_timer_start(u64 timer, s64 when, u64 period)
+{
+	struct kgo_handle *handle = kgo_bpf_handle(kgo_bpf_self(), timer, &kgo_timer_handle);
+
+	return PTR_ERR_OR_ZERO(handle) ?: kgo_timer_start(handle->object, when, period);
+}
+
+__bpf_kfunc int kgo_bpf_timer_stop(u64 timer)
+{
+	struct kgo_handle *handle = kgo_bpf_handle(kgo_bpf_self(), timer, &kgo_timer_handle);
+
+	return PTR_ERR_OR_ZERO(handle) ?: kgo_timer_stop(handle->object);
+}
+
+__bpf_kfunc int kgo_bpf_group_cancel(u64 group)
+{
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	struct kgo_handle *handle = kgo_bpf_handle(run, group, &kgo_group_handle);
+
+	if (IS_ERR(handle))
+		return PTR_ERR(handle);
+	return kgo_bpf_may_park(run, (kgo_group_cancel(handle->object), 0));
+}
+
+__bpf_kfunc int kgo_bpf_group_wait(u64 group, s64 deadline)
+{
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	struct kgo_handle *handle = kgo_bpf_handle(run, group, &kgo_group_handle);
+
+	return PTR_ERR_OR_ZERO(handle) ?:
+	       kgo_bpf_may_park(run, kgo_group_wait(handle->object, deadline));
 }
 
 __bpf_kfunc int kgo_bpf_park(s64 deadline)

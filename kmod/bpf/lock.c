@@ -9,8 +9,7 @@
 #include <linux/slab.h>
 
 #include "bpf/run.h"
-#include "sched/safepoint.h"
-#include "sync/waitlist.h"
+#include "sync/mutex.h"
 
 union lock {
 	struct kgo_mutex mutex;
@@ -98,6 +97,22 @@ static int take(union lock *lock, enum kgo_bpf_lock_kind kind, unsigned int unit
 	}
 }
 
+static __always_inline void add_held(struct kgo_bpf_extras *extras, struct kgo_handle *handle,
+				     enum kgo_bpf_lock_kind kind)
+{
+	unsigned int index = extras->nr_held++;
+
+	extras->held_as[index] = kind;
+	extras->held[index] = handle;
+	kgo_handle_hold(handle);
+}
+
+static __always_inline bool is_held_at(const struct kgo_bpf_extras *extras, unsigned int index,
+				       u64 lock, enum kgo_bpf_lock_kind kind)
+{
+	return extras->held[index]->id == lock && extras->held_as[index] == kind;
+}
+
 static void release_held(struct kgo_bpf_extras *extras, unsigned int index)
 {
 	struct kgo_handle *handle = extras->held[index];
@@ -131,22 +146,7 @@ static int check_args(const struct kgo_bpf_run *run, u32 kind, u64 units)
 	return units > KGO_SEM_MAX ? -E2BIG : 0;
 }
 
-__bpf_kfunc_start_defs();
-
-__bpf_kfunc long kgo_bpf_lock_make(u32 kind, u64 units)
-{
-	struct kgo_bpf_run *run = kgo_bpf_self();
-	int err = check_args(run, kind, units);
-	struct kgo_handle *handle;
-
-	if (err)
-		return err;
-	handle = kgo_handle_reserve(&run->body->user->handles);
-	return PTR_ERR_OR_ZERO(handle) ?:
-	       kgo_handle_install(handle, type_of(kind), make_lock(kind, units));
-}
-
-__bpf_kfunc int kgo_bpf_lock(u64 lock, u32 kind, u64 units, u32 nowait, s64 deadline)
+static noinline int lock_any(u64 lock, u32 kind, u64 units, u32 nowait, s64 deadline)
 {
 	struct kgo_bpf_run *run = kgo_bpf_self();
 	int err = check_args(run, kind, units);
@@ -168,14 +168,12 @@ __bpf_kfunc int kgo_bpf_lock(u64 lock, u32 kind, u64 units, u32 nowait, s64 dead
 	err = nowait || kgo_g_is_quiet() ? try_take(handle->object, kind, units) : -EAGAIN;
 	if (err && !nowait)
 		err = kgo_bpf_may_park(run, take(handle->object, kind, units, deadline));
-	if (!err && extras) {
-		extras->held_as[extras->nr_held] = kind;
-		extras->held[extras->nr_held++] = kgo_handle_hold(handle);
-	}
+	if (!err && extras)
+		add_held(extras, handle, kind);
 	return err;
 }
 
-__bpf_kfunc int kgo_bpf_unlock(u64 lock, u32 kind, u64 units)
+static noinline int unlock_any(u64 lock, u32 kind, u64 units)
 {
 	struct kgo_bpf_run *run = kgo_bpf_self();
 	struct kgo_bpf_extras *extras;
@@ -191,12 +189,53 @@ __bpf_kfunc int kgo_bpf_unlock(u64 lock, u32 kind, u64 units)
 
 	extras = run ? run->extras : NULL;
 	for (unsigned int i = extras ? extras->nr_held : 0; i--;) {
-		if (extras->held[i]->id == lock && extras->held_as[i] == kind) {
+		if (is_held_at(extras, i, lock, kind)) {
 			release_held(extras, i);
 			return 0;
 		}
 	}
 	return -EPERM;
+}
+
+__bpf_kfunc_start_defs();
+
+__bpf_kfunc long kgo_bpf_lock_make(u32 kind, u64 units)
+{
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	int err = check_args(run, kind, units);
+	struct kgo_handle *handle;
+
+	if (err)
+		return err;
+	handle = kgo_handle_reserve(&run->body->user->handles);
+	return PTR_ERR_OR_ZERO(handle) ?:
+	       kgo_handle_install(handle, type_of(kind), make_lock(kind, units));
+}
+
+/* These two deal with a mutex that nobody else wants, and leave the rest. */
+__bpf_kfunc int kgo_bpf_lock(u64 lock, u32 kind, u64 units, u32 nowait, s64 deadline)
+{
+	struct kgo_g *g = kgo_bpf_quiet_g();
+	struct kgo_bpf_extras *extras = g && kind == KGO_LOCK_MUTEX ? g->bpf->extras : NULL;
+	struct kgo_handle *handle = extras ? kgo_bpf_cached(g->bpf, lock, &mutex_handle) : NULL;
+
+	if (!handle || extras->nr_held == KGO_BPF_HELD_MAX || !kgo_mutex_grab(handle->object, g))
+		return lock_any(lock, kind, units, nowait, deadline);
+	add_held(extras, handle, kind);
+	return 0;
+}
+
+__bpf_kfunc int kgo_bpf_unlock(u64 lock, u32 kind, u64 units)
+{
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	struct kgo_bpf_extras *extras = run && kind == KGO_LOCK_MUTEX ? run->extras : NULL;
+	unsigned int held = extras ? extras->nr_held : 0;
+
+	if (!held || !is_held_at(extras, held - 1, lock, kind) ||
+	    !kgo_mutex_drop(extras->held[held - 1]->object, kgo_this_m()->hot.g))
+		return unlock_any(lock, kind, units);
+	kgo_handle_put(extras->held[--extras->nr_held]);
+	return 0;
 }
 
 __bpf_kfunc_end_defs();

@@ -41,34 +41,24 @@ void kgo_bpf_block_free(struct kgo_bpf_block *block)
 }
 
 /* After a cancellation the debt stays, so that every later charge fails too. */
-int kgo_bpf_rest(struct kgo_bpf_run *run)
+long kgo_bpf_rest(struct kgo_bpf_run *run, long result)
 {
 	int err = kgo_bpf_may_park(run, kgo_check());
 
 	run->work = err ? KGO_BPF_WORK_MAX : 0;
-	return err;
+	run->spent = err;
+	return err ?: result;
 }
 
-/* What kgo_bpf_text() leaves: literals, and the odd cases. */
-struct kgo_bpf_bytes kgo_bpf_global_text(struct kgo_bpf_run *run, u64 address, u64 len)
+struct kgo_bpf_bytes kgo_bpf_text(struct kgo_bpf_run *run, u64 text, u64 len)
 {
-	const struct kgo_bpf_body *body = run->body;
+	struct kgo_bpf_bytes bytes = { .len = -EPERM };
 
-	for (unsigned int i = 0; i < body->nr_globals; i++) {
-		const struct kvec *globals = &body->globals[i];
-		u64 start = address - (unsigned long)globals->iov_base;
-		const char *data = globals->iov_base + start;
-
-		if (start >= globals->iov_len)
-			continue;
-		if (len == KGO_TEXT_TO_NUL)
-			len = strnlen(data, globals->iov_len - start);
-		else if (len > globals->iov_len - start)
-			break;
-		return kgo_bpf_charged(run, data, len);
+	if (run) {
+		bytes = kgo_bpf_find_text(run, text, len);
+		bytes.len = kgo_bpf_settle(run, bytes.len);
 	}
-	/* An empty string needs no memory, and an errno is passed on. */
-	return (struct kgo_bpf_bytes){ "", !address || IS_ERR_VALUE(address) ? address : -EFAULT };
+	return bytes;
 }
 
 __bpf_kfunc_start_defs();

@@ -19,8 +19,7 @@ struct kgo_bpf_bytes {
 struct kgo_bpf_block *kgo_bpf_block_make(struct kgo_bpf_run *run, u64 size, u64 more);
 void kgo_bpf_block_free(struct kgo_bpf_block *block);
 
-int kgo_bpf_rest(struct kgo_bpf_run *run);
-struct kgo_bpf_bytes kgo_bpf_global_text(struct kgo_bpf_run *run, u64 address, u64 len);
+long kgo_bpf_rest(struct kgo_bpf_run *run, long result);
 
 /* The string for bytes that the caller knows to be in @block, which is in @slot. */
 static inline s64 kgo_bpf_str(u64 slot, const struct kgo_bpf_block *block, const char *data,
@@ -36,37 +35,81 @@ static __always_inline bool kgo_bpf_needs_rest(const struct kgo_bpf_run *run)
 
 /*
  * The verifier counts a kfunc as one instruction, however many bytes it goes
- * through. So every so many bytes there is a safe point, whose error this returns.
+ * through. So every so many bytes there is a safe point, whose error replaces @result.
+ * Ending a kfunc with this, and not charging first, spares it a frame.
  */
+static __always_inline long kgo_bpf_settle(struct kgo_bpf_run *run, long result)
+{
+	return kgo_bpf_needs_rest(run) ? kgo_bpf_rest(run, result) : result;
+}
+
 static __always_inline int kgo_bpf_charge(struct kgo_bpf_run *run, long bytes)
 {
 	run->work += bytes;
-	return kgo_bpf_needs_rest(run) ? kgo_bpf_rest(run) : 0;
+	return kgo_bpf_settle(run, 0);
 }
 
-static __always_inline struct kgo_bpf_bytes kgo_bpf_charged(struct kgo_bpf_run *run,
-							    const char *data, long len)
+/* The block that @text would be a string in, or NULL. */
+static __always_inline const struct kgo_bpf_block *kgo_bpf_block_of(const struct kgo_bpf_run *run,
+								    u64 text)
 {
-	return (struct kgo_bpf_bytes){ data, kgo_bpf_charge(run, len) ?: len };
-}
-
-/* Check and charge a "text" argument; see <linux/kgo_bpf.h>. @run may be NULL. May park. */
-static __always_inline struct kgo_bpf_bytes kgo_bpf_text(struct kgo_bpf_run *run, u64 text, u64 len)
-{
-	u32 start = text >> KGO_STR_START_SHIFT & KGO_STR_LEN_MASK;
 	u64 slot = text >> KGO_STR_BLOCK_SHIFT;
-	const struct kgo_bpf_block *block;
 
-	if (unlikely(!run))
-		return (struct kgo_bpf_bytes){ .len = -EPERM };
 	if (slot >= KGO_BPF_BLOCKS_MAX || !run->extras)
-		return kgo_bpf_global_text(run, text, len);
+		return NULL;
+	return &run->extras->blocks[slot % KGO_BPF_BLOCKS_MAX];
+}
 
-	block = &run->extras->blocks[slot % KGO_BPF_BLOCKS_MAX];
-	len = text & KGO_STR_LEN_MASK;
+static __always_inline struct kgo_bpf_bytes kgo_bpf_block_bytes(const struct kgo_bpf_block *block,
+								u64 str)
+{
+	u32 start = str >> KGO_STR_START_SHIFT & KGO_STR_LEN_MASK, len = str & KGO_STR_LEN_MASK;
+
 	if (unlikely(start + len > block->size))
 		return (struct kgo_bpf_bytes){ .len = -EFAULT };
-	return kgo_bpf_charged(run, block->data + start, len);
+	return (struct kgo_bpf_bytes){ block->data + start, len };
 }
+
+static __always_inline struct kgo_bpf_bytes kgo_bpf_global_bytes(const struct kgo_bpf_body *body,
+								 u64 address, u64 len)
+{
+	const struct kvec *globals = body->globals, *end = globals + body->nr_globals;
+
+	for (; globals < end; globals++) {
+		u64 start = address - (unsigned long)globals->iov_base;
+		const char *data = globals->iov_base + start;
+
+		if (start >= globals->iov_len)
+			continue;
+		/* Not strnlen(), whose call would cost every caller a frame. */
+		if (unlikely(len == KGO_TEXT_TO_NUL))
+			for (len = 0; len < globals->iov_len - start && data[len]; len++)
+				;
+		if (len > globals->iov_len - start)
+			break;
+		return (struct kgo_bpf_bytes){ data, len };
+	}
+	/* An empty string needs no memory, and an errno is passed on. */
+	return (struct kgo_bpf_bytes){ "", !address || IS_ERR_VALUE(address) ? address : -EFAULT };
+}
+
+/* Check a "text" argument (see <linux/kgo_bpf.h>), and leave its charge for kgo_bpf_settle(). */
+static __always_inline struct kgo_bpf_bytes kgo_bpf_find_text(struct kgo_bpf_run *run, u64 text,
+							      u64 len)
+{
+	const struct kgo_bpf_block *block = kgo_bpf_block_of(run, text);
+	struct kgo_bpf_bytes bytes = { .len = -ECANCELED };
+
+	if (unlikely(run->spent))
+		return bytes;
+	bytes = block ? kgo_bpf_block_bytes(block, text) :
+			kgo_bpf_global_bytes(run->body, text, len);
+	if (likely(bytes.len >= 0))
+		run->work += bytes.len;
+	return bytes;
+}
+
+/* The same, settled. @run may be NULL. May park. */
+struct kgo_bpf_bytes kgo_bpf_text(struct kgo_bpf_run *run, u64 text, u64 len);
 
 #endif /* _KGO_BPF_MEMORY_H */

@@ -16,6 +16,7 @@
 #include <linux/rcupdate_trace.h>
 #include <linux/uio.h>
 
+#include "sched/safepoint.h"
 #include "user/user.h"
 
 #define KGO_BPF_CACHED 4	/* handles that a goroutine keeps at hand; a power of two */
@@ -72,6 +73,7 @@ struct kgo_bpf_run {
 	u32 work;					/* see kgo_bpf_charge() */
 	bool guarded;					/* the body's */
 	bool untidy;					/* it has @extras or @cached */
+	bool spent;					/* it was cancelled at a rest */
 	bool lost_case;					/* of its next select, for want of memory */
 };
 
@@ -82,6 +84,18 @@ static __always_inline struct kgo_bpf_run *kgo_bpf_self(void)
 
 	/* A timer's callback may have interrupted a goroutine that is none of its business. */
 	return g && in_task() ? g->bpf : NULL;
+}
+
+/*
+ * The goroutine whose program calls, if a safe point would do nothing; or NULL. Admission
+ * rules out all that kgo_safe_point() tests beyond kgo_check(), but for credentials.
+ * Those matter only to I/O, which follows them itself.
+ */
+static __always_inline struct kgo_g *kgo_bpf_quiet_g(void)
+{
+	struct kgo_g *g = kgo_quiet_g(current, 0);
+
+	return g && g->bpf ? g : NULL;
 }
 
 /*
@@ -138,6 +152,7 @@ static __always_inline long kgo_bpf_execute(struct kgo_g *g, struct kgo_bpf_body
 	run.work = 0;
 	run.guarded = body->guarded;
 	run.untidy = false;
+	run.spent = false;
 	run.lost_case = false;
 	g->bpf = &run;
 	/* Not bpf_prog_run(), whose statistics are per CPU, and would count time parked. */

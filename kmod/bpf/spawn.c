@@ -24,7 +24,6 @@ struct start {
 	u64 user_data;
 };
 
-static_assert(sizeof(struct start) == KGO_COMPACT_ARG);
 static_assert(offsetof(struct start, func) == offsetof(struct kgo_bpf_args, conn));
 static_assert(sizeof(struct kgo_bpf_args) <= KGO_ARG_MAX);
 
@@ -34,10 +33,21 @@ static __always_inline bool try_get_body(struct kgo_body *body)
 	return percpu_ref_tryget_live_rcu(&kgo_bpf_body_of(body)->spawned);
 }
 
+static __always_inline struct kgo_bpf_body *get_body(const struct kgo_func *func)
+{
+	struct kgo_bpf_body *body = kgo_bpf_body_of(rcu_access_pointer(func->body));
+	struct kgo_m *m = kgo_this_m();
+
+	if (m->kept_ref != &body->spawned)
+		return kgo_bpf_body_of(kgo_func_body(func, try_get_body));
+	m->kept_ref = NULL;
+	return body;
+}
+
 static long run_spawned(void *arg)
 {
 	const struct start *start = arg;
-	struct kgo_bpf_body *body = kgo_bpf_body_of(kgo_func_body(start->func, try_get_body));
+	struct kgo_bpf_body *body = get_body(start->func);
 	u64 user_data = start->user_data;
 	struct kgo_bpf_args *args = arg;
 	long result;
@@ -47,7 +57,7 @@ static long run_spawned(void *arg)
 	args->value = 0;
 	args->result = 0;
 	result = kgo_bpf_execute(container_of(arg, struct kgo_g, local), body, user_data, args);
-	percpu_ref_put(&body->spawned);
+	kgo_m_keep_ref(kgo_this_m(), &body->spawned);
 	return result;
 }
 
@@ -72,16 +82,21 @@ static noinline struct kgo_func *add_link(struct kgo_bpf_run *run, const char *n
 	return func;
 }
 
-static __always_inline struct kgo_func *find_func(struct kgo_bpf_run *run, const char *name)
+static __always_inline int find_func(struct kgo_bpf_run *run, const char *name,
+				     struct kgo_func **func)
 {
 	/* Pairs with the cmpxchg in llist_add(). */
 	struct llist_node *first = smp_load_acquire(&run->body->links.first);
 	struct link *link;
 
-	llist_for_each_entry(link, first, node)
-		if (link->name == name)
-			return link->func;
-	return add_link(run, name);
+	llist_for_each_entry(link, first, node) {
+		if (link->name == name) {
+			*func = link->func;
+			return 0;
+		}
+	}
+	*func = add_link(run, name);
+	return PTR_ERR_OR_ZERO(*func);
 }
 
 void kgo_bpf_links_free(struct kgo_bpf_body *body)
@@ -93,27 +108,33 @@ void kgo_bpf_links_free(struct kgo_bpf_body *body)
 }
 
 /* With no new reference: see kgo_bpf_handle(). */
-static __always_inline struct kgo_group *find_group(struct kgo_bpf_run *run, u64 id)
+static __always_inline int find_group(struct kgo_bpf_run *run, u64 id, struct kgo_group **group)
 {
-	struct kgo_handle *handle;
+	struct kgo_handle *handle = kgo_bpf_cached(run, id, &kgo_group_handle);
 
-	if (id == KGO_GROUP_SELF)
-		return kgo_current_g()->group;
-	if (!id)
-		return run->body->user->root;
-	handle = kgo_bpf_handle(run, id, &kgo_group_handle);
-	return IS_ERR(handle) ? ERR_CAST(handle) : handle->object;
+	if (handle) {
+		*group = handle->object;
+	} else if (id == KGO_GROUP_SELF) {
+		*group = kgo_this_m()->hot.g->group;
+	} else if (!id) {
+		*group = run->body->user->root;
+	} else {
+		handle = kgo_bpf_handle_slow(run, id, &kgo_group_handle);
+		if (IS_ERR(handle))
+			return PTR_ERR(handle);
+		*group = handle->object;
+	}
+	return 0;
 }
 
-/* Fill in the rest of @start, and return the group. */
-static __always_inline struct kgo_group *prepare(struct kgo_bpf_run *run, struct start *start,
-						 u64 group, const char *name)
+/* Fill in the rest of @start, and find the group. */
+static __always_inline int prepare(struct kgo_bpf_run *run, struct start *start, const char *name,
+				   u64 id, struct kgo_group **group)
 {
 	if (!run)
-		return ERR_PTR(-EPERM);
+		return -EPERM;
 	start->user_data = run->user_data;
-	start->func = find_func(run, name);
-	return IS_ERR(start->func) ? ERR_CAST(start->func) : find_group(run, group);
+	return find_func(run, name, &start->func) ?: find_group(run, id, group);
 }
 
 __bpf_kfunc_start_defs();
@@ -121,21 +142,40 @@ __bpf_kfunc_start_defs();
 __bpf_kfunc int kgo_bpf_spawn(u64 group, const char *name__str, u64 arg, u64 arg2, s64 handle)
 {
 	struct start start = { .arg = arg, .arg2 = arg2, .handle = handle };
-	struct kgo_group *in = prepare(kgo_bpf_self(), &start, group, name__str);
+	struct kgo_group *in;
+	struct kgo_m *m;
+	struct kgo_p *p;
+	struct kgo_g *g;
+	int err;
 
-	return IS_ERR(in) ? PTR_ERR(in) : kgo_spawn_compact(in, run_spawned, &start, _RET_IP_);
+	err = prepare(kgo_bpf_self(), &start, name__str, group, &in);
+	if (unlikely(err))
+		return err;
+	m = kgo_this_m();
+	err = kgo_spawn_admit(in, m->hot.g, false);
+	if (unlikely(err))
+		return err;
+	p = READ_ONCE(m->p);
+	g = kgo_spawn_begin(&p, in, run_spawned, true, _RET_IP_);
+	if (IS_ERR(g))
+		return PTR_ERR(g);
+	g->arg = g->local;
+	*(struct start *)g->arg = start;
+	kgo_spawn_end(p, g);
+	return 0;
 }
 
 __bpf_kfunc int kgo_bpf_spawn_wait(u64 group, const char *name__str, struct kgo_bpf_args *args,
 				   s64 deadline)
 {
-	static const struct kgo_spawn_opts opts = { .compact = true, .arg_size = KGO_COMPACT_ARG };
+	const struct kgo_spawn_opts opts = { .compact = true, .arg_size = sizeof(struct start) };
 	struct start start = { .arg = args->arg, .arg2 = args->arg2, .handle = args->handle };
 	struct kgo_bpf_run *run = kgo_bpf_self();
-	struct kgo_group *in = prepare(run, &start, group, name__str);
+	struct kgo_group *in;
+	int err = prepare(run, &start, name__str, group, &in);
 
-	if (IS_ERR(in))
-		return PTR_ERR(in);
+	if (err)
+		return err;
 	return kgo_bpf_may_park(run, kgo_spawn_wait_from(in, run_spawned, &start, &opts, deadline,
 							 _RET_IP_));
 }

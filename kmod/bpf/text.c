@@ -6,49 +6,16 @@
  */
 #include <linux/ctype.h>
 #include <linux/overflow.h>
+#include <linux/unaligned.h>
 
 #include "bpf/memory.h"
 #include "io/buf.h"
 
-#define SET_MAX 64	/* bytes that describe a set */
-
-struct byte_range {
-	u8 first, last;
-};
-
-/* Whether @byte is in the set, and then in which @range. */
-static __always_inline bool find_range(struct byte_range *range, u8 byte, const u8 *set,
-				       const u8 *end)
+static __always_inline bool in_set(const struct kgo_byte_set *set, u8 byte)
 {
-	while (set < end) {
-		u8 first = *set++, last = first;
+	unsigned long bit = byte;
 
-		if (set + 1 < end && *set == '-') {
-			last = set[1];
-			set += 2;
-		}
-		if (byte >= first && byte <= last) {
-			*range = (struct byte_range){ first, last };
-			return true;
-		}
-	}
-	return false;
-}
-
-static __always_inline long span(const u8 *start, long len, long step, struct kgo_bpf_bytes set)
-{
-	const u8 *next = start, *end = start + len * step;
-	struct byte_range range;
-
-	while (next != end && find_range(&range, *next, set.data, set.data + set.len)) {
-		u8 first = range.first, width = range.last - range.first;
-
-		/* A byte is mostly in the same range as the one before it. */
-		do
-			next += step;
-		while (next != end && (u8)(*next - first) <= width);
-	}
-	return (next - start) * step;
+	return set->bits[bit / 64] & BIT_ULL(bit % 64);
 }
 
 /* Unlike tolower(), which takes bytes for Latin-1. */
@@ -61,37 +28,69 @@ __bpf_kfunc_start_defs();
 
 __bpf_kfunc long kgo_bpf_at(u64 text__ign, u64 len, u64 index)
 {
-	struct kgo_bpf_bytes text = kgo_bpf_text(kgo_bpf_self(), text__ign, len);
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	struct kgo_bpf_bytes text;
 
+	if (!run)
+		return -EPERM;
+	text = kgo_bpf_find_text(run, text__ign, len);
 	if (text.len < 0)
 		return text.len;
-	return index < text.len ? (u8)text.data[index] : -ENOENT;
+	return kgo_bpf_settle(run, index < text.len ? (u8)text.data[index] : -ENOENT);
+}
+
+__bpf_kfunc u64 kgo_bpf_word(u64 str)
+{
+	const struct kgo_bpf_run *run = kgo_bpf_self();
+	const struct kgo_bpf_block *block = run ? kgo_bpf_block_of(run, str) : NULL;
+	struct kgo_bpf_bytes text;
+	u64 word = 0;
+
+	if (!block)
+		return 0;
+	text = kgo_bpf_block_bytes(block, str);
+	if (text.len <= 0 || text.len > sizeof(word))
+		return 0;
+	if (likely(text.data + sizeof(word) <= block->data + block->size))
+		return get_unaligned_le64(text.data) & U64_MAX >> (64 - 8 * text.len);
+	while (text.len--)
+		word = word << 8 | (u8)text.data[text.len];
+	return word;
 }
 
 __bpf_kfunc long kgo_bpf_index_byte(u64 text__ign, u64 len, u8 byte)
 {
-	struct kgo_bpf_bytes text = kgo_bpf_text(kgo_bpf_self(), text__ign, len);
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	struct kgo_bpf_bytes text;
 	const char *found;
 
+	if (!run)
+		return -EPERM;
+	text = kgo_bpf_find_text(run, text__ign, len);
 	if (text.len < 0)
 		return text.len;
 	found = kgo_find_byte(text.data, byte, text.len);
-	return found ? found - text.data : -ENOENT;
+	return kgo_bpf_settle(run, found ? found - text.data : -ENOENT);
 }
 
-__bpf_kfunc long kgo_bpf_span(u64 text__ign, u64 len, u64 set__ign, u64 set_len, u32 backwards)
+__bpf_kfunc long kgo_bpf_span(u64 text__ign, u64 len, struct kgo_byte_set *set, u32 backwards)
 {
 	struct kgo_bpf_run *run = kgo_bpf_self();
-	struct kgo_bpf_bytes text = kgo_bpf_text(run, text__ign, len);
-	struct kgo_bpf_bytes set = kgo_bpf_text(run, set__ign, set_len);
+	struct kgo_bpf_bytes text;
+	long count = 0;
 
-	if (text.len < 0 || set.len < 0)
-		return min(text.len, set.len);
-	if (set.len > SET_MAX)
-		return -E2BIG;
+	if (!run)
+		return -EPERM;
+	text = kgo_bpf_find_text(run, text__ign, len);
+	if (text.len < 0)
+		return text.len;
 	if (backwards)
-		return span(text.data + text.len - 1, text.len, -1, set);
-	return span(text.data, text.len, 1, set);
+		while (count < text.len && in_set(set, text.data[text.len - 1 - count]))
+			count++;
+	else
+		while (count < text.len && in_set(set, text.data[count]))
+			count++;
+	return kgo_bpf_settle(run, count);
 }
 
 __bpf_kfunc long kgo_bpf_equal(u64 a__ign, u64 a_len, u64 b__ign, u64 b_len, u32 fold)
@@ -135,13 +134,17 @@ __bpf_kfunc long kgo_bpf_parse_int(u64 text__ign, u64 len, u32 base, s64 *number
 
 __bpf_kfunc long kgo_bpf_str_copy(void *to, u32 to__sz, u64 text__ign, u64 len)
 {
-	struct kgo_bpf_bytes text = kgo_bpf_text(kgo_bpf_self(), text__ign, len);
+	struct kgo_bpf_run *run = kgo_bpf_self();
+	struct kgo_bpf_bytes text;
 
+	if (!run)
+		return -EPERM;
+	text = kgo_bpf_find_text(run, text__ign, len);
 	if (text.len > (long)to__sz)
-		return -E2BIG;
+		text.len = -E2BIG;
 	if (text.len > 0)
 		memmove(to, text.data, text.len);
-	return text.len;
+	return kgo_bpf_settle(run, text.len);
 }
 
 __bpf_kfunc_end_defs();

@@ -48,8 +48,8 @@ void kgo_describe_wait(struct kgo_wait_info *info, const struct kgo_g *g)
 	const struct kgo_mutex *mutex;
 
 	info->reason = kgo_wait_name(how);
-	if (READ_ONCE(g->deadline.base))
-		info->deadline = g->deadline.node.expires;
+	if (READ_ONCE(g->wake_at) != KGO_FOREVER)
+		info->deadline = g->wake_at;
 	if ((how & KGO_WAIT_REASON_MASK) == KGO_WAIT_SELECT)
 		describe_select(info, g);
 	if (!lock)

@@ -57,10 +57,22 @@ static int write_out(struct kgo_buf *buf, const void *data, size_t len)
 	struct iov_iter iter;
 	struct kgo_transfer transfer = { &iter };
 
-	iov_iter_kvec(&iter, ITER_SOURCE, vecs, len ? 2 : 1, buf->out_end + len);
+	iov_iter_kvec(&iter, ITER_SOURCE, vecs, ARRAY_SIZE(vecs), buf->out_end + len);
 	buf->out_end = 0;
 	buf->write_error = kgo_write_all(kgo_file_get(buf->file), &transfer, buf->deadline);
 	kgo_file_put(buf->file);
+	return buf->write_error;
+}
+
+/* The caller has a reference to the file. */
+static __always_inline int flush(struct kgo_buf *buf)
+{
+	u32 len = buf->out_end;
+
+	if (len && !buf->write_error) {
+		buf->out_end = 0;
+		buf->write_error = min(kgo_write_whole(buf->file, buf->out, len, buf->deadline), 0L);
+	}
 	return buf->write_error;
 }
 
@@ -68,7 +80,10 @@ int kgo_buf_flush(struct kgo_buf *buf)
 {
 	if (buf->write_error || !buf->out_end)
 		return buf->write_error;
-	return write_out(buf, NULL, 0);
+	kgo_file_get(buf->file);
+	flush(buf);
+	kgo_file_put(buf->file);
+	return buf->write_error;
 }
 EXPORT_SYMBOL_GPL(kgo_buf_flush);
 
@@ -112,9 +127,13 @@ int kgo_buf_printf(struct kgo_buf *buf, const char *fmt, ...)
 EXPORT_SYMBOL_GPL(kgo_buf_printf);
 
 /* The peer may be waiting for our output before it sends any more. */
-static ssize_t flush_and_read(struct kgo_buf *buf, void *data, size_t len)
+static __always_inline ssize_t flush_and_read(struct kgo_buf *buf, void *data, size_t len)
 {
-	return kgo_buf_flush(buf) ?: kgo_read(buf->file, data, len, buf->deadline);
+	struct kgo_file *file = kgo_file_get(buf->file);
+	ssize_t ret = flush(buf) ?: __kgo_read(file, data, len, buf->deadline);
+
+	kgo_file_put(file);
+	return ret;
 }
 
 int kgo_buf_wait_readable(struct kgo_buf *buf)
@@ -126,12 +145,13 @@ int kgo_buf_wait_readable(struct kgo_buf *buf)
 EXPORT_SYMBOL_GPL(kgo_buf_wait_readable);
 
 /* Add at least one byte to the unread ones, which may move. */
-static int fill(struct kgo_buf *buf)
+static __always_inline int fill(struct kgo_buf *buf)
 {
 	ssize_t got;
 
 	if (buf->in_start) {
-		memmove(buf->in, buf->in + buf->in_start, kgo_buf_unread(buf));
+		if (kgo_buf_unread(buf))
+			memmove(buf->in, buf->in + buf->in_start, kgo_buf_unread(buf));
 		buf->in_end -= buf->in_start;
 		buf->in_start = 0;
 	}
@@ -144,19 +164,26 @@ static int fill(struct kgo_buf *buf)
 	return 0;
 }
 
+ssize_t kgo_buf_wait_for_line(struct kgo_buf *buf, char **line)
+{
+	ssize_t len;
+
+	do {
+		size_t searched = kgo_buf_unread(buf);
+		int err = fill(buf);
+
+		if (err)
+			return err;
+		len = kgo_buf_try_read_line(buf, searched, line);
+	} while (len < 0);
+	return len;
+}
+
 ssize_t kgo_buf_read_line(struct kgo_buf *buf, char **line)
 {
-	size_t searched = 0;
-	int err;
+	ssize_t len = kgo_safe_point() ?: kgo_buf_try_read_line(buf, 0, line);
 
-	for (err = kgo_safe_point(); !err; err = fill(buf)) {
-		ssize_t len = kgo_buf_try_read_line(buf, searched, line);
-
-		if (len >= 0)
-			return len;
-		searched = kgo_buf_unread(buf);
-	}
-	return err;
+	return len == -EAGAIN ? kgo_buf_wait_for_line(buf, line) : len;
 }
 EXPORT_SYMBOL_GPL(kgo_buf_read_line);
 

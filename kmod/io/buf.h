@@ -51,6 +51,9 @@ static __always_inline ssize_t kgo_buf_try_read_line(struct kgo_buf *buf, size_t
 	return end - start;
 }
 
+/* The rest of kgo_buf_read_line(), once that has failed. This one does I/O. */
+ssize_t kgo_buf_wait_for_line(struct kgo_buf *buf, char **line);
+
 /* kgo_buf_write(), if that would succeed without a flush. */
 static __always_inline bool kgo_buf_try_write(struct kgo_buf *buf, const void *data, size_t len)
 {

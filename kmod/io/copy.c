@@ -81,17 +81,12 @@ static noinline long keep_rest(struct copy *copy, struct kgo_file *src, const st
 static long forward(struct copy *copy, struct kgo_file *src, struct kvec *data)
 {
 	struct kgo_file *dst = copy->dst;
-	struct msghdr msg = { .msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL };
-	int sent = -EBADF;
+	int sent;
 
 	if (!dst->sock || !kgo_turn_try(dst))
 		return keep_rest(copy, src, data);
 
-	if (kgo_file_enter(dst)) {
-		iov_iter_kvec(&msg.msg_iter, ITER_SOURCE, data, 1, data->iov_len);
-		sent = sock_sendmsg(dst->sock, &msg);
-		kgo_file_leave(dst);
-	}
+	sent = kgo_send_now(dst, data->iov_base, data->iov_len);
 	if (likely(sent == data->iov_len)) {
 		copy->opts->copied += sent;
 		kgo_turn_end(dst);
@@ -110,23 +105,13 @@ static long forward(struct copy *copy, struct kgo_file *src, struct kvec *data)
 	return keep_rest(copy, src, data);
 }
 
-static noinline long read_any_kind(struct kgo_file *src, const struct kvec *data)
-{
-	struct iov_iter iter;
-	struct kgo_transfer transfer = { &iter, src->datagrams ? MSG_TRUNC : 0 };
-
-	iov_iter_kvec(&iter, ITER_DEST, data, 1, data->iov_len);
-	return kgo_try_read(src, &transfer);
-}
-
 static noinline long read_small(struct copy *copy, struct kgo_file *src, size_t len)
 {
 	char buffer[SMALL_MAX] __uninitialized;
 	struct kvec data = { buffer, len };
 	long got, round;
 
-	got = (kgo_tcp_can_read(src) ? kgo_tcp_read(src, buffer, len) : 0) ?:
-	      read_any_kind(src, &data);
+	got = kgo_try_read_flat(src, buffer, len, src->datagrams ? MSG_TRUNC : 0);
 	round = judge_read(src, got, len);
 	if (round != ROUND_DATA)
 		return round;
@@ -183,16 +168,6 @@ static noinline long take_tcp_pages(struct copy *copy, struct kgo_file *src, siz
 	return round ?: read_small(copy, src, SMALL_MAX);
 }
 
-/* The length of the next datagram, or an error. */
-static noinline long peek_length(struct kgo_file *src)
-{
-	struct iov_iter iter;
-	struct kgo_transfer transfer = { &iter, MSG_PEEK | MSG_TRUNC };
-
-	iov_iter_kvec(&iter, ITER_DEST, NULL, 0, 0);
-	return kgo_try_read(src, &transfer);
-}
-
 static __always_inline long try_round(struct kgo_file *src, void *op)
 {
 	struct copy *copy = op;
@@ -204,7 +179,7 @@ static __always_inline long try_round(struct kgo_file *src, void *op)
 
 	len = room(copy, src);
 	if (src->datagrams) {
-		next = peek_length(src);
+		next = kgo_try_read_kvec(src, NULL, 0, MSG_PEEK | MSG_TRUNC);
 		if (next < 0 || next > min(len, KGO_CHUNK_MAX))
 			return next < 0 ? next : -EMSGSIZE;
 		if (next > SMALL_MAX)

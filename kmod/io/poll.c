@@ -5,6 +5,7 @@
 
 #include "io/leftover.h"
 #include "io/poll.h"
+#include "sched/park.h"
 
 #define READ_EVENTS	(EPOLLIN | EPOLLRDHUP | EPOLLERR | EPOLLHUP)
 #define WRITE_EVENTS	(EPOLLOUT | EPOLLERR | EPOLLHUP)
@@ -157,20 +158,43 @@ bool kgo_poll_ready(struct kgo_file *file, int dir)
 	return events & (dir == READ ? READ_EVENTS : WRITE_EVENTS);
 }
 
-/* Wait for an event, unless there has been one since the count was @seen. */
-int kgo_poll_wait(struct kgo_file *file, int dir, unsigned int seen, ktime_t deadline)
+static __always_inline bool has_news(const struct kgo_file *file, int dir, unsigned int seen)
 {
-	struct kgo_poll_side *side = &file->sides[dir];
+	return unlikely(file->sides[dir].events != seen || kgo_file_closed(file));
+}
+
+static __always_inline enum kgo_wait_reason wait_reason(int dir)
+{
+	return dir == READ ? KGO_WAIT_IO_READ : KGO_WAIT_IO_WRITE;
+}
+
+static noinline int wait_slow(struct kgo_file *file, int dir, unsigned int seen, ktime_t deadline)
+{
 	unsigned long flags;
 
 	spin_lock_irqsave(&file->lock, flags);
-	if (unlikely(side->events != seen || kgo_file_closed(file))) {
+	if (has_news(file, dir, seen)) {
 		spin_unlock_irqrestore(&file->lock, flags);
 		/* A stream of events that bring nothing must not outlast the deadline. */
 		return kgo_has_passed(deadline) ? -ETIMEDOUT : 0;
 	}
-	return kgo_wait_on(&side->waiters, &file->lock, flags, NULL,
-			   dir == READ ? KGO_WAIT_IO_READ : KGO_WAIT_IO_WRITE, deadline);
+	return kgo_wait_on(&file->sides[dir].waiters, &file->lock, flags, NULL, wait_reason(dir),
+			   deadline);
+}
+
+/* Wait for an event, unless there has been one since the count was @seen. */
+int kgo_poll_wait(struct kgo_file *file, int dir, unsigned int seen, ktime_t deadline)
+{
+	struct kgo_g *g = kgo_current_g();
+
+	if (!g || deadline == KGO_NOW || !kgo_quick_trylock(&file->lock))
+		return wait_slow(file, dir, seen, deadline);
+	if (has_news(file, dir, seen)) {
+		kgo_quick_unlock(&file->lock);
+		return wait_slow(file, dir, seen, deadline);
+	}
+	kgo_g_enqueue_and_unlock(g, &file->sides[dir].waiters, &file->lock, NULL, wait_reason(dir));
+	return kgo_g_sleep(g, deadline);
 }
 
 /* Events during the attempt do not count: it may have caused them. */

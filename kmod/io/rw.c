@@ -146,6 +146,16 @@ long kgo_try_read(struct kgo_file *file, void *op)
 	return file->sock ? try_recv(file, transfer) : try_file(file, transfer->iter);
 }
 
+long kgo_try_read_kvec(struct kgo_file *file, void *data, size_t len, unsigned int flags)
+{
+	struct kvec vec = { data, len };
+	struct iov_iter iter;
+	struct kgo_transfer transfer = { &iter, flags };
+
+	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, len);
+	return kgo_try_read(file, &transfer);
+}
+
 static long try_write(struct kgo_file *file, void *op)
 {
 	struct kgo_transfer *transfer = op;
@@ -171,9 +181,8 @@ static noinline void put_error_back(struct kgo_file *file, int err)
 	kgo_file_leave(file);
 }
 
-/* What a call returns when @err ended a transfer that began with @len bytes. */
-static ssize_t progress_or(struct kgo_file *file, const struct kgo_transfer *transfer, size_t len,
-			   int err)
+ssize_t kgo_progress_or(struct kgo_file *file, const struct kgo_transfer *transfer, size_t len,
+			int err)
 {
 	size_t done = len - iov_iter_count(transfer->iter);
 
@@ -197,24 +206,14 @@ ssize_t kgo_read_iter(struct kgo_file *file, struct iov_iter *iter, loff_t offse
 		return -EINVAL;
 	kgo_file_get(file);
 	if (file->kind == KGO_FILE_DISK)
-		ret = progress_or(file, &transfer, len,
-				  kgo_disk_transfer(file, iter, offset, deadline));
+		ret = kgo_progress_or(file, &transfer, len,
+				      kgo_disk_transfer(file, iter, offset, deadline));
 	else
 		ret = offset == KGO_AT_POS ? read_some(file, &transfer, deadline) : -ESPIPE;
 	kgo_file_put(file);
 	return ret;
 }
 EXPORT_SYMBOL_GPL(kgo_read_iter);
-
-ssize_t kgo_read(struct kgo_file *file, void *data, size_t len, ktime_t deadline)
-{
-	struct kvec vec = { data, len };
-	struct iov_iter iter;
-
-	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, len);
-	return kgo_read_iter(file, &iter, KGO_AT_POS, deadline);
-}
-EXPORT_SYMBOL_GPL(kgo_read);
 
 ssize_t kgo_recv(struct kgo_file *file, struct iov_iter *iter, unsigned int flags,
 		 struct kgo_addr *from, ktime_t deadline)
@@ -237,7 +236,7 @@ ssize_t kgo_recv(struct kgo_file *file, struct iov_iter *iter, unsigned int flag
 		ret = read_some(file, &transfer, deadline);
 	} while (wait_all && ret > 0 && iov_iter_count(iter));
 	if (wait_all)
-		ret = progress_or(file, &transfer, len, ret);
+		ret = kgo_progress_or(file, &transfer, len, ret);
 	kgo_file_put(file);
 	return ret;
 }
@@ -280,21 +279,11 @@ ssize_t kgo_write_iter(struct kgo_file *file, struct iov_iter *iter, loff_t offs
 		ret = kgo_disk_transfer(file, iter, offset, deadline);
 	else
 		ret = offset == KGO_AT_POS ? kgo_write_all(file, &transfer, deadline) : -ESPIPE;
-	ret = progress_or(file, &transfer, len, ret);
+	ret = kgo_progress_or(file, &transfer, len, ret);
 	kgo_file_put(file);
 	return ret;
 }
 EXPORT_SYMBOL_GPL(kgo_write_iter);
-
-ssize_t kgo_write(struct kgo_file *file, const void *data, size_t len, ktime_t deadline)
-{
-	struct kvec vec = { (void *)data, len };
-	struct iov_iter iter;
-
-	iov_iter_kvec(&iter, ITER_SOURCE, &vec, 1, len);
-	return kgo_write_iter(file, &iter, KGO_AT_POS, deadline);
-}
-EXPORT_SYMBOL_GPL(kgo_write);
 
 ssize_t kgo_send(struct kgo_file *file, struct iov_iter *iter, unsigned int flags,
 		 const struct kgo_addr *to, ktime_t deadline)
@@ -308,7 +297,7 @@ ssize_t kgo_send(struct kgo_file *file, struct iov_iter *iter, unsigned int flag
 	if (flags & ~SEND_FLAGS || iov_iter_rw(iter) != WRITE)
 		return -EINVAL;
 	ret = kgo_write_all(kgo_file_get(file), &transfer, deadline);
-	ret = progress_or(file, &transfer, len, ret);
+	ret = kgo_progress_or(file, &transfer, len, ret);
 	kgo_file_put(file);
 	return ret;
 }

@@ -49,6 +49,19 @@ static inline bool kgo_nothing_to_read(const struct kgo_file *file)
 
 /* An attempt for kgo_poll_retry(), on a struct kgo_transfer whose iterator it advances. */
 long kgo_try_read(struct kgo_file *file, void *transfer);
+long kgo_try_read_kvec(struct kgo_file *file, void *data, size_t len, unsigned int flags);
+
+/* What a call returns when @err ended a transfer that began with @len bytes. */
+ssize_t kgo_progress_or(struct kgo_file *file, const struct kgo_transfer *transfer, size_t len,
+			int err);
+
+/* flat.c: one send on a socket whose turn the caller has. Never parks. */
+int kgo_send_now(struct kgo_file *file, const void *data, size_t len);
+
+/* kgo_read() and kgo_write(). The third returns an error even if some of it went. */
+ssize_t __kgo_read(struct kgo_file *file, void *data, size_t len, ktime_t deadline);
+ssize_t __kgo_write(struct kgo_file *file, const void *data, size_t len, ktime_t deadline);
+ssize_t kgo_write_whole(struct kgo_file *file, const void *data, size_t len, ktime_t deadline);
 
 /* eventfd.c: an attempt to write, which may use @iter up even if it fails. */
 long kgo_try_write_eventfd(struct kgo_file *file, struct iov_iter *iter);

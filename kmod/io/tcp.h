@@ -32,4 +32,12 @@ static inline u32 kgo_tcp_unread(const struct kgo_file *file)
 long kgo_tcp_read(struct kgo_file *file, void *data, size_t max);
 long kgo_tcp_take_pages(struct kgo_file *file, struct kgo_chunk *chunk, size_t max);
 
+/* An attempt to read any kind of file into kernel memory. */
+static __always_inline long kgo_try_read_flat(struct kgo_file *file, void *data, size_t len,
+					      unsigned int flags)
+{
+	return (len && kgo_tcp_can_read(file) ? kgo_tcp_read(file, data, len) : 0) ?:
+	       kgo_try_read_kvec(file, data, len, flags);
+}
+
 #endif /* _KGO_IO_TCP_H */

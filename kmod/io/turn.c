@@ -22,7 +22,7 @@ int kgo_turn_wait(struct kgo_file *file, ktime_t deadline)
 	int err = queue_for_turn(file, deadline);
 
 	if (!err)
-		kgo_turn_count(1);
+		kgo_locker_count(kgo_current_g(), 1);
 	return err;
 }
 

@@ -18,20 +18,18 @@ enum kgo_turn {
 int kgo_turn_wait(struct kgo_file *file, ktime_t deadline);
 void kgo_turn_pass(struct kgo_file *file);
 
-static inline void kgo_turn_count(int change)
+/* @g is kgo_current_g(). */
+static __always_inline bool __kgo_turn_try(struct kgo_file *file, struct kgo_g *g)
 {
-	struct kgo_g *g = kgo_current_g();
-
-	if (g)
-		g->locks_held += change;
+	if (atomic_cmpxchg_acquire(&file->turn, KGO_TURN_FREE, KGO_TURN_HELD) != KGO_TURN_FREE)
+		return false;
+	kgo_locker_count(g, 1);
+	return true;
 }
 
 static inline bool kgo_turn_try(struct kgo_file *file)
 {
-	if (atomic_cmpxchg_acquire(&file->turn, KGO_TURN_FREE, KGO_TURN_HELD) != KGO_TURN_FREE)
-		return false;
-	kgo_turn_count(1);
-	return true;
+	return __kgo_turn_try(file, kgo_current_g());
 }
 
 static inline int kgo_turn_take(struct kgo_file *file, ktime_t deadline)
@@ -39,11 +37,16 @@ static inline int kgo_turn_take(struct kgo_file *file, ktime_t deadline)
 	return kgo_safe_point() ?: likely(kgo_turn_try(file)) ? 0 : kgo_turn_wait(file, deadline);
 }
 
-static inline void kgo_turn_end(struct kgo_file *file)
+static __always_inline void __kgo_turn_end(struct kgo_file *file, struct kgo_g *g)
 {
-	kgo_turn_count(-1);
+	kgo_locker_count(g, -1);
 	if (atomic_cmpxchg_release(&file->turn, KGO_TURN_HELD, KGO_TURN_FREE) != KGO_TURN_HELD)
 		kgo_turn_pass(file);
+}
+
+static inline void kgo_turn_end(struct kgo_file *file)
+{
+	__kgo_turn_end(file, kgo_current_g());
 }
 
 #endif /* _KGO_IO_TURN_H */

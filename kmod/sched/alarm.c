@@ -32,7 +32,7 @@ static enum hrtimer_restart alarms_fire(struct hrtimer *hrtimer)
 		timerqueue_del(&base->queue, node);
 		again = alarm->fire(alarm, now);
 		if (again) {
-			node->expires = again;
+			WRITE_ONCE(node->expires, again);
 			timerqueue_add(&base->queue, node);
 		}
 	}

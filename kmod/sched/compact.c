@@ -59,7 +59,7 @@ static bool save_resident(struct kgo_m *m, struct kgo_home *home)
 
 	if (m->p)
 		m->p->counters.stack_copies++;
-	if (size > g->saved_size && !kgo_g_grow_saved(g, size))
+	if (size > g->saved_words * sizeof(long) && !kgo_g_grow_saved(g, size))
 		return false;
 	WRITE_ONCE(g->copying, true);
 	kgo_stack_unpoison(home->stack);

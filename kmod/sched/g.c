@@ -8,10 +8,13 @@
 #include "sched/spawn.h"
 
 /* Most saved frames fall between two of kmalloc()'s sizes, 256 and 512. */
-#define FRAMES_SIZE 384
+#define FRAMES_ABOVE	256
+#define FRAMES_STEP	64
+
+static const char *const frames_names[] = { "kgo_frames_320", "kgo_frames_384", "kgo_frames_448" };
 
 static struct kmem_cache *g_cache __ro_after_init;
-static struct kmem_cache *frames_cache __ro_after_init;
+static struct kmem_cache *frames_caches[ARRAY_SIZE(frames_names)] __ro_after_init;
 
 int __init kgo_gs_init(void)
 {
@@ -21,37 +24,45 @@ int __init kgo_gs_init(void)
 					     offsetof(struct kgo_g, small_scratch),
 					     offsetofend(struct kgo_g, local) -
 					     offsetof(struct kgo_g, small_scratch), NULL);
-	frames_cache = kmem_cache_create("kgo_frames", FRAMES_SIZE, 0, 0, NULL);
-	if (g_cache && frames_cache)
-		return 0;
-	kgo_gs_exit();
-	return -ENOMEM;
+	if (!g_cache)
+		return -ENOMEM;
+	for (int i = 0; i < ARRAY_SIZE(frames_caches); i++) {
+		frames_caches[i] = kmem_cache_create(frames_names[i],
+						     FRAMES_ABOVE + (i + 1) * FRAMES_STEP, 0, 0, NULL);
+		if (!frames_caches[i]) {
+			kgo_gs_exit();
+			return -ENOMEM;
+		}
+	}
+	return 0;
 }
 
 void kgo_gs_exit(void)
 {
-	kmem_cache_destroy(frames_cache);
+	for (int i = 0; i < ARRAY_SIZE(frames_caches); i++)
+		kmem_cache_destroy(frames_caches[i]);
 	kmem_cache_destroy(g_cache);
 }
 
 /* Replace @g->saved with room for @size bytes. May sleep. */
 bool kgo_g_grow_saved(struct kgo_g *g, size_t size)
 {
-	size_t room = kmalloc_size_roundup(size);
+	size_t class = (size - FRAMES_ABOVE - 1) / FRAMES_STEP, room;
 	gfp_t gfp = kgo_stack_gfp(g->rt);
 	void *saved;
 
-	if (size <= FRAMES_SIZE && room > FRAMES_SIZE) {
-		room = FRAMES_SIZE;
-		saved = kmem_cache_alloc(frames_cache, gfp);
+	if (size > FRAMES_ABOVE && class < ARRAY_SIZE(frames_caches)) {
+		room = round_up(size, FRAMES_STEP);
+		saved = kmem_cache_alloc(frames_caches[class], gfp);
 	} else {
+		room = kmalloc_size_roundup(size);
 		saved = kmalloc(room, gfp);
 	}
 	if (!saved)
 		return false;
 	kfree(g->saved);
 	g->saved = saved;
-	g->saved_size = room;
+	g->saved_words = room / sizeof(long);
 	return true;
 }
 
@@ -84,7 +95,8 @@ noinline struct kgo_g *kgo_g_alloc(struct kgo_runtime *rt, bool may_sleep)
 	refcount_set(&g->refs, 1);
 	spin_lock_init(&g->lock);
 	INIT_LIST_HEAD(&g->joiners);
-	kgo_wait_init(g);
+	g->wait.waiter.wait = &g->wait;
+	kgo_deadline_init(g);
 	kgo_census_add(g);
 	return g;
 }
@@ -119,14 +131,10 @@ void *kgo_scratch_grow(struct kgo_g *g, size_t size)
 	return scratch;
 }
 
-bool kgo_g_start_time_came(struct kgo_g *g)
+static void drop_extras(struct kgo_g *g)
 {
-	kgo_alarm_stop(&g->deadline);
-	return g->wait.result == -ETIMEDOUT && !kgo_g_cancelled(g);
-}
-
-static noinline void drop_extras(struct kgo_g *g)
-{
+	if (g->extras & KGO_G_ALARMED)
+		kgo_deadline_stop(g);
 	if (g->extras & KGO_G_ENLISTED)
 		kgo_group_delist(g);
 	if (g->extras & KGO_G_HAS_ROOM)
@@ -173,26 +181,12 @@ void kgo_g_conclude(struct kgo_g *g, long result)
 	}
 }
 
-/* Once @g has returned and has no stack. Its holds on its group pass to the caller. May sleep. */
-void kgo_g_finish(struct kgo_m *m, struct kgo_g *g)
+/* The part of kgo_g_finish() that few short goroutines need. Returns false if @g is kept. */
+bool kgo_g_wind_up(struct kgo_g *g)
 {
-	struct kgo_p *p;
-
 	report_failure(g, g->result);
-	if (g->extras)
-		drop_extras(g);
-
-	/* Pairs with kgo_g_put(): nobody else has the G, or can get it. */
-	if (likely(atomic_read_acquire(&g->refs.refs) == 1) || announce_death(g)) {
-		kgo_set_state(g, KGO_G_DEAD);
-		/* Pairs with still_is() in debug/snapshot.c: it is dead before it is reused. */
-		smp_wmb();
-		p = READ_ONCE(m->p);
-		if (likely(p))
-			kgo_cache_put(&p->dead_gs, &m->rt->dead_gs, &g->pooled);
-		else
-			kgo_depot_put(&m->rt->dead_gs, &g->pooled);
-	}
+	drop_extras(g);
+	return kgo_g_is_unshared(g) || announce_death(g);
 }
 
 int kgo_join(struct kgo_g *g, long *result, ktime_t deadline)

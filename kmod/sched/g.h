@@ -25,6 +25,7 @@ enum {
 #define KGO_G_ENLISTED	BIT(1)	/* on its group's list of members */
 #define KGO_G_SCRATCH	BIT(2)	/* @scratch is allocated */
 #define KGO_G_HAS_ROOM	BIT(3)	/* it counts towards its group's limit */
+#define KGO_G_ALARMED	BIT(4)	/* @deadline has been started */
 
 /*
  * What guards each field:
@@ -54,9 +55,11 @@ struct kgo_g {
 	u16 shields;				/* O: depth of kgo_shield() */
 	u16 thread_locks;			/* O: depth of kgo_lock_thread() */
 	int locks_held;				/* O: kgo locks, which put off suspension */
-	u32 spare_holds;			/* O: counted in group->live besides itself */
+	u16 spare_holds;			/* O: counted in group->live besides itself */
+	s16 member_cpu;				/* O: which list @member is on */
 	refcount_t refs;
-	int member_cpu;				/* O: which list @member is on */
+	u16 segments;				/* O */
+	u16 saved_words;			/* H: room at @saved */
 	u64 id;					/* I */
 	kgo_fn_t fn;				/* I */
 	union {
@@ -70,14 +73,13 @@ struct kgo_g {
 	};
 	void *saved;				/* H: its frames, while another G is in its home */
 	void *home_sp;				/* O: where it left its first stack for a segment */
-	u32 saved_size;				/* H: room at @saved */
-	u32 segments;				/* O */
 
 	unsigned long spawn_site;		/* I: a return address */
 	unsigned long since;			/* O: jiffies when it last parked or blocked */
 	struct kgo_bpf_run *bpf;		/* O: on its stack, while it runs a BPF program */
 	struct kgo_wait wait;
-	struct kgo_alarm deadline;		/* O */
+	ktime_t wake_at;			/* O: its wait's deadline; read by @deadline */
+	struct kgo_alarm deadline;		/* O: see deadline.c */
 	struct list_head member;		/* the lock of that list */
 	struct list_head joiners;		/* @lock */
 	spinlock_t lock;			/* also orders death against joins */
@@ -90,10 +92,12 @@ struct kgo_g {
 	u64 ready_at;				/* O: only while latency is measured */
 };
 
+static_assert(THREAD_SIZE / sizeof(long) <= U16_MAX && NR_CPUS <= S16_MAX);
+
 /* For one who does not own @g, but keeps its memory from being freed. */
 static inline bool kgo_g_is_live(const struct kgo_g *g)
 {
-	/* Pairs with the release in g_prepare(). */
+	/* Pairs with the release in kgo_g_prepare(). */
 	u8 state = smp_load_acquire(&g->state);
 
 	return state != KGO_G_IDLE && state != KGO_G_DEAD;
@@ -130,6 +134,13 @@ static inline bool kgo_moves_when_parked(const struct kgo_g *g, const void *obje
 {
 	return g && g->compact &&
 	       (g->segments || (unsigned long)(object - g->context.stack) < THREAD_SIZE);
+}
+
+/* Count a lock that the caller has taken or released. @g is NULL for a thread. */
+static __always_inline void kgo_locker_count(struct kgo_g *g, int change)
+{
+	if (g)
+		g->locks_held += change;
 }
 
 void *kgo_scratch_grow(struct kgo_g *g, size_t size);

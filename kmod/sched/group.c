@@ -101,6 +101,7 @@ static void cancel(struct kgo_group *group, int cause)
 {
 	unsigned long flags;
 	LIST_HEAD(todo);
+	bool waited_on;
 
 	/* The hold would make the ancestors of a group that has ended look busy. */
 	if (READ_ONCE(group->cancelled))
@@ -130,11 +131,14 @@ static void cancel(struct kgo_group *group, int cause)
 		kgo_group_put(child);
 		spin_lock_irqsave(&group->lock, flags);
 	}
+	waited_on = !list_empty(&group->cancel_waiters) || !list_empty(&group->room_waiters);
 	spin_unlock_irqrestore(&group->lock, flags);
 
 	kgo_members_cancel(group);
-	kgo_waiters_flush(&group->cancel_waiters, &group->lock, 0);
-	kgo_waiters_flush(&group->room_waiters, &group->lock, -ECANCELED);
+	if (waited_on) {
+		kgo_waiters_flush(&group->cancel_waiters, &group->lock, 0);
+		kgo_waiters_flush(&group->room_waiters, &group->lock, -ECANCELED);
+	}
 	kgo_group_drop(group);
 }
 

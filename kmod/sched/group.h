@@ -114,8 +114,7 @@ static __always_inline bool kgo_g_cancelled(const struct kgo_g *g)
 /* wait.c */
 bool kgo_wait_interrupt(struct kgo_g *g, unsigned int mask, unsigned int how, int result);
 void kgo_wait_cancel(struct kgo_g *g);
-void kgo_wait_init(struct kgo_g *g);
-void kgo_wait_before_start(struct kgo_g *g, ktime_t start_at);
+void kgo_wait_expire(struct kgo_g *g);
 
 /* What a safe point returns. */
 static __always_inline int kgo_g_cancellation(const struct kgo_g *g)

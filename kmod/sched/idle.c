@@ -206,6 +206,7 @@ bool kgo_m_idle(struct kgo_m *m)
 	struct kgo_runtime *rt = m->rt;
 	bool retired;
 
+	kgo_m_keep_ref(m, NULL);
 	spin_lock_irq(&rt->lock);
 	if (m->p)
 		p_put(p_detach(m));

@@ -52,4 +52,39 @@ void kgo_pinned_give_p(struct kgo_m *m);
 void kgo_ready(struct kgo_g *g);
 void kgo_ready_remote(struct kgo_g *g, bool due);
 
+/* Having filled @p's run-next slot, and so pushed out @displaced or NULL. */
+static __always_inline bool kgo_run_next_is_enough(const struct kgo_p *p,
+						   const struct kgo_g *displaced)
+{
+	/* If Gs here run only briefly, this one starts sooner than another M could. */
+	return !displaced && READ_ONCE(p->quick);
+}
+
+static __always_inline void __kgo_call_for_help(struct kgo_p *p, struct kgo_g *displaced)
+{
+	if (displaced)
+		kgo_runq_put(p, displaced);
+	kgo_wake(p->rt);
+}
+
+int kgo_call_for_help(struct kgo_p *p, struct kgo_g *displaced);
+
+/* Queue @g to run next on the caller's @p, since the caller often parks right after. */
+static __always_inline void kgo_run_next(struct kgo_p *p, struct kgo_g *g)
+{
+	g = kgo_runq_swap_next(p, g);
+	if (!kgo_run_next_is_enough(p, g))
+		__kgo_call_for_help(p, g);
+}
+
+static __always_inline void __kgo_ready(struct kgo_g *g)
+{
+	struct kgo_p *p = kgo_current_p(g->rt);
+
+	if (unlikely(!p || g->pinned_m))
+		return kgo_ready_remote(g, false);
+	kgo_set_state(g, KGO_G_RUNNABLE);
+	kgo_run_next(p, g);
+}
+
 #endif /* _KGO_SCHED_IDLE_H */

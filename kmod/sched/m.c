@@ -42,6 +42,7 @@ bool kgo_m_attend(struct kgo_m *m)
 {
 	/* Pairs with setting the flag, which comes after what it draws attention to. */
 	smp_store_mb(m->hot.attention, false);
+	kgo_m_keep_ref(m, NULL);
 	cond_resched_tasks_rcu_qs();
 	if (!m->p)
 		kgo_p_reacquire(m);

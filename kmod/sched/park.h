@@ -6,6 +6,8 @@
 #ifndef _KGO_SCHED_PARK_H
 #define _KGO_SCHED_PARK_H
 
+#include "sched/deadline.h"
+#include "sched/idle.h"
 #include "sched/safepoint.h"
 
 /*
@@ -52,6 +54,36 @@ static __always_inline void kgo_wait_enqueue(struct kgo_wait *wait, struct list_
 	kgo_waiter_add(&wait->waiter, how & KGO_WAIT_FRONT ? waiters->next : waiters, lock);
 }
 
+/* The first half of kgo_wait_on(), for a goroutine that took @lock by kgo_quick_trylock(). */
+static __always_inline void kgo_g_enqueue_and_unlock(struct kgo_g *g, struct list_head *waiters,
+						     spinlock_t *lock, void *data, unsigned int how)
+{
+	kgo_g_wait_open(g, how);
+	kgo_wait_enqueue(&g->wait, waiters, lock, data, how);
+	kgo_quick_unlock(lock);
+}
+
+/* kgo_wait_wake() with 0, which it also returns, so that it can be a tail call. */
+int kgo_wait_grant(struct kgo_wait *wait);
+
+/* kgo_wait_grant() by a goroutine. Most wake one that is parked, in the same runtime. */
+static __always_inline int kgo_g_grant(struct kgo_wait *wait)
+{
+	struct kgo_g *g = container_of(wait, struct kgo_g, wait);
+	const struct kgo_m *m = kgo_this_m();
+	struct kgo_p *p = READ_ONCE(m->p);
+
+	if (unlikely(wait->thread || !p || g->rt != m->rt || g->pinned_m ||
+		     /* As in arrive(). */
+		     !test_bit_acquire(KGO_WAIT_ARRIVED_BIT, &wait->state)) ||
+	    trace_kgo_ready_enabled())
+		return kgo_wait_grant(wait);
+	wait->result = 0;
+	kgo_set_state(g, KGO_G_RUNNABLE);
+	g = kgo_runq_swap_next(p, g);
+	return kgo_run_next_is_enough(p, g) ? 0 : kgo_call_for_help(p, g);
+}
+
 /* Whether cancellation came too early to find @g's wait open. */
 static __always_inline bool kgo_g_missed_cancellation(struct kgo_g *g)
 {
@@ -65,31 +97,19 @@ static __always_inline bool kgo_g_missed_cancellation(struct kgo_g *g)
 	return unlikely(kgo_g_cancelled(g));
 }
 
-/* kgo_wait_sleep() for the calling goroutine. */
-static __always_inline int kgo_g_sleep(struct kgo_g *g, ktime_t deadline)
+/* The end of a wait that has been claimed. Returns its result. */
+static __always_inline int kgo_g_wait_close(struct kgo_g *g)
 {
-	if (unlikely(kgo_g_missed_cancellation(g)) && kgo_wait_claim(&g->wait))
-		return -ECANCELED;
-	if (deadline != KGO_FOREVER) {
-		if (deadline <= ktime_get() && kgo_wait_claim(&g->wait))
-			return -ETIMEDOUT;
-		kgo_alarm_start(&g->deadline, g->rt, deadline);
-	}
-	kgo_switch_park(kgo_this_m());
-	if (deadline != KGO_FOREVER)
-		kgo_alarm_stop(&g->deadline);
-	return g->wait.result;
-}
-
-/* The rest of kgo_wait_on(), once the goroutine is on the list and has dropped the lock. */
-static __always_inline int kgo_g_sleep_enqueued(struct kgo_g *g, ktime_t deadline)
-{
-	int result = kgo_g_sleep(g, deadline);
-
 	/* As in kgo_waiter_remove(). */
 	if (unlikely(smp_load_acquire(&g->wait.waiter.lock)))
 		kgo_waiter_remove(&g->wait.waiter);
-	return result;
+	return g->wait.result;
+}
+
+/* kgo_wait_sleep() for the calling goroutine, which also takes its own waiter off any list. */
+static __always_inline int kgo_g_sleep(struct kgo_g *g, ktime_t deadline)
+{
+	return deadline == KGO_FOREVER ? kgo_switch_park(g) : kgo_deadline_park(g, deadline);
 }
 
 #endif /* _KGO_SCHED_PARK_H */

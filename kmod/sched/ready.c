@@ -22,17 +22,15 @@ void kgo_ready_remote(struct kgo_g *g, bool due)
 	preempt_enable();
 }
 
-/* Next on the caller's P if it has one, since the caller often parks right after. */
+/* Next on the caller's P if it has one, and otherwise as above. */
 void kgo_ready(struct kgo_g *g)
 {
-	struct kgo_runtime *rt = g->rt;
-	struct kgo_p *p = kgo_current_p(rt);
+	__kgo_ready(g);
+}
 
-	if (unlikely(!p || g->pinned_m))
-		return kgo_ready_remote(g, false);
-
-	kgo_set_state(g, KGO_G_RUNNABLE);
-	/* If Gs here run only briefly, this one starts sooner than another M could. */
-	if (kgo_runq_put_next(p, g) || !READ_ONCE(p->quick))
-		kgo_wake(rt);
+/* Returns 0, so that it can be a tail call. */
+int kgo_call_for_help(struct kgo_p *p, struct kgo_g *displaced)
+{
+	__kgo_call_for_help(p, displaced);
+	return 0;
 }

@@ -18,6 +18,32 @@ void kgo_global_put_list(struct kgo_runtime *rt, const struct kgo_g_list *list)
 	preempt_enable();
 }
 
+/* The rest of kgo_global_get(), which has taken the lock. */
+struct kgo_g *kgo_global_get_share(struct kgo_p *p, unsigned int max)
+{
+	struct kgo_global *global = &p->rt->global;
+	unsigned int count = atomic_read(&global->count);
+	struct llist_node *first, *last;
+	u32 tail = p->tail;
+
+	if (!count) {
+		arch_spin_unlock(&global->lock);
+		return NULL;
+	}
+	count = min3(count, count / p->rt->nr_procs + 1, max);
+	first = kgo_global_follow(&global->first);
+	last = first;
+	for (unsigned int i = 1; i < count; i++) {
+		last = kgo_global_follow(&last->next);
+		WRITE_ONCE(p->slots[tail++ % KGO_RUNQ_SLOTS], kgo_link_to_g(last));
+	}
+	kgo_global_cut(global, last);
+	/* Pairs with consumers' acquire load of the tail. */
+	smp_store_release(&p->tail, tail);
+	kgo_global_unlock(p, global, count);
+	return kgo_link_to_g(first);
+}
+
 /* The ring was full: move its older half, and @g, to the global queue. */
 noinline void kgo_runq_overflow(struct kgo_p *p, struct kgo_g *g)
 {

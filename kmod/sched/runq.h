@@ -65,6 +65,26 @@ static __always_inline struct llist_node *kgo_global_follow(struct llist_node **
 	return smp_cond_load_acquire(link, VAL);
 }
 
+/* Take the Gs up to @last off the global queue, whose lock is held. */
+static __always_inline void kgo_global_cut(struct kgo_global *global, struct llist_node *last)
+{
+	WRITE_ONCE(global->first, NULL);
+	if (READ_ONCE(last->next) ||
+	    cmpxchg(&global->tail, &last->next, &global->first) != &last->next)
+		WRITE_ONCE(global->first, kgo_global_follow(&last->next));
+}
+
+static __always_inline void kgo_global_unlock(struct kgo_p *p, struct kgo_global *global,
+					      unsigned int taken)
+{
+	p->counters.global_gets += taken;
+	atomic_sub(taken, &global->count);
+	arch_spin_unlock(&global->lock);
+	trace_kgo_global_get(p, taken);
+}
+
+struct kgo_g *kgo_global_get_share(struct kgo_p *p, unsigned int max);
+
 /*
  * Take @p's share of the global queue, but at most @max. Returns the first, and
  * puts the rest in the ring, which must have room. With preemption off.
@@ -72,40 +92,16 @@ static __always_inline struct llist_node *kgo_global_follow(struct llist_node **
 static __always_inline struct kgo_g *kgo_global_get(struct kgo_p *p, unsigned int max)
 {
 	struct kgo_global *global = &p->rt->global;
-	struct llist_node *first = NULL, *last;
-	unsigned int count;
-	u32 tail = p->tail;
+	struct llist_node *only;
 
 	lockdep_assert_preemption_disabled();
 	arch_spin_lock(&global->lock);
-	count = atomic_read(&global->count);
-	if (unlikely(!count))
-		goto unlock;
-
-	first = kgo_global_follow(&global->first);
-	last = first;
-	if (count > 1) {
-		count = min3(count, count / p->rt->nr_procs + 1, max);
-		for (unsigned int i = 1; i < count; i++) {
-			last = kgo_global_follow(&last->next);
-			WRITE_ONCE(p->slots[tail++ % KGO_RUNQ_SLOTS], kgo_link_to_g(last));
-		}
-	}
-	WRITE_ONCE(global->first, NULL);
-	if (READ_ONCE(last->next) ||
-	    cmpxchg(&global->tail, &last->next, &global->first) != &last->next)
-		WRITE_ONCE(global->first, kgo_global_follow(&last->next));
-
-	/* Pairs with consumers' acquire load of the tail. */
-	smp_store_release(&p->tail, tail);
-	p->counters.global_gets += count;
-	atomic_sub(count, &global->count);
-unlock:
-	arch_spin_unlock(&global->lock);
-	if (unlikely(!count))
-		return NULL;
-	trace_kgo_global_get(p, count);
-	return kgo_link_to_g(first);
+	if (atomic_read(&global->count) != 1)
+		return kgo_global_get_share(p, max);
+	only = kgo_global_follow(&global->first);
+	kgo_global_cut(global, only);
+	kgo_global_unlock(p, global, 1);
+	return kgo_link_to_g(only);
 }
 
 void kgo_runq_overflow(struct kgo_p *p, struct kgo_g *g);
@@ -132,15 +128,10 @@ static __always_inline void kgo_runq_put(struct kgo_p *p, struct kgo_g *g)
 		kgo_runq_overflow(p, g);
 }
 
-/* Returns whether it pushed another G out of the run-next slot, into the ring. */
-static __always_inline bool kgo_runq_put_next(struct kgo_p *p, struct kgo_g *g)
+/* Fill the run-next slot. Returns NULL, or a G that is left for the caller to put in the ring. */
+static __always_inline struct kgo_g *kgo_runq_swap_next(struct kgo_p *p, struct kgo_g *g)
 {
-	if (!kgo_shuffle(p, 4))
-		g = xchg(&p->next, g);
-	if (!g)
-		return false;
-	kgo_runq_put(p, g);
-	return true;
+	return kgo_shuffle(p, 4) ? g : xchg(&p->next, g);
 }
 
 static __always_inline struct kgo_g *kgo_runq_get_next(struct kgo_p *p)

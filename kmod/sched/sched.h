@@ -18,6 +18,7 @@
 #include <linux/cpumask.h>
 #include <linux/irq_work.h>
 #include <linux/mutex.h>
+#include <linux/percpu-refcount.h>
 #include <linux/preempt.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -136,6 +137,7 @@ struct kgo_m {
 	bool keep_p;				/* A: asleep only to change CPU */
 	bool stale;				/* L: idle since the last trim */
 	bool retired;				/* L: it is to exit */
+	struct percpu_ref *kept_ref;		/* M: see kgo_m_keep_ref() */
 	struct kgo_call *call;			/* M: passed across a switch */
 	struct kgo_g *blocked_g;		/* M: its G, after kgo_enter_blocking() */
 	struct kgo_g *pinned_g;			/* M: the only G that it may run */
@@ -273,6 +275,17 @@ static inline struct kgo_p *kgo_nearest_p(const struct kgo_runtime *rt)
 	return p && READ_ONCE(p->active) ? p : READ_ONCE(rt->ps[0]);
 }
 
+/*
+ * Leave a reference, or NULL, with the calling M. A goroutine that returns does so for a
+ * successor that may want the same. It is dropped within a tick, or when the M idles.
+ */
+static __always_inline void kgo_m_keep_ref(struct kgo_m *m, struct percpu_ref *ref)
+{
+	swap(ref, m->kept_ref);
+	if (ref)
+		percpu_ref_put(ref);
+}
+
 static __always_inline void kgo_set_state(struct kgo_g *g, enum kgo_g_state state)
 {
 	if (state == KGO_G_WAITING || state == KGO_G_SYSCALL)
@@ -313,7 +326,7 @@ extern struct mutex kgo_runtimes_lock;
 /* schedule.c */
 void kgo_schedule(struct kgo_m *m);
 void kgo_switch_to_g0(struct kgo_m *m, enum kgo_action action);
-void kgo_switch_park(struct kgo_m *m);
+int kgo_switch_park(struct kgo_g *g);
 int kgo_switch_yield(struct kgo_m *m);
 
 /* m.c */

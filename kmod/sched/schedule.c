@@ -12,7 +12,7 @@
 #include <linux/kprobes.h>
 
 #include "sched/find.h"
-#include "sched/owner.h"
+#include "sched/park.h"
 #include "sched/spawn.h"
 #include "sched/stack.h"
 
@@ -41,6 +41,9 @@ static __always_inline void set_running(struct kgo_m *m, struct kgo_g *g)
 
 static __always_inline bool needs_its_m(const struct kgo_m *m, const struct kgo_g *g)
 {
+	/* Admission leaves a BPF program no way to. */
+	if (g->bpf && !IS_ENABLED(CONFIG_LOCKDEP))
+		return false;
 	return g->thread_locks || kgo_task_state_changed(m);
 }
 
@@ -69,7 +72,7 @@ static __always_inline void put_parked(struct kgo_g *g)
 		kgo_ready(g);
 }
 
-/* As in kgo_ready(): a G that alone waits for a quick P runs before another M could. */
+/* As in kgo_run_next(): a G that alone waits for a quick P runs before another M could. */
 static noinline void wake_for_yielded(const struct kgo_m *m)
 {
 	const struct kgo_p *p = READ_ONCE(m->p);
@@ -130,8 +133,11 @@ static __always_inline void switch_away(struct kgo_m *m, struct kgo_g *g, enum k
 	const struct kgo_context *to = &m->g0;
 
 	m->action = action;
-	/* Whoever woke @next may have dropped a privilege since @g's safe point. */
-	if (likely(next && !kgo_owner_creds_changed(m) && try_enter_stack(next))) {
+	/*
+	 * Whoever woke @next may have dropped a privilege since @g's safe point. BPF uses
+	 * credentials only in I/O, which follows them itself.
+	 */
+	if (likely(next && (next->bpf || !kgo_owner_creds_changed(m)) && try_enter_stack(next))) {
 		m->predecessor = g;
 		set_running(m, next);
 		to = &next->context;
@@ -151,14 +157,19 @@ void kgo_switch_to_g0(struct kgo_m *m, enum kgo_action action)
 	switch_away(m, m->hot.g, action, NULL);
 }
 
-/* Park the running G, whose wait is open. */
-void kgo_switch_park(struct kgo_m *m)
+/* Park the running G, whose wait is open, and return the wait's result. */
+int kgo_switch_park(struct kgo_g *g)
 {
-	struct kgo_g *g = m->hot.g;
+	struct kgo_m *m = kgo_this_m();
 
-	trace_kgo_park(g);
-	preempt_disable();
-	switch_away(m, g, KGO_PARK, unlikely(needs_its_m(m, g)) ? NULL : choose(m));
+	if (unlikely(kgo_g_missed_cancellation(g)) && kgo_wait_claim(&g->wait)) {
+		g->wait.result = -ECANCELED;
+	} else {
+		trace_kgo_park(g);
+		preempt_disable();
+		switch_away(m, g, KGO_PARK, unlikely(needs_its_m(m, g)) ? NULL : choose(m));
+	}
+	return kgo_g_wait_close(g);
 }
 
 /* Let others run before the running G does again. Returns as kgo_yield(). */

@@ -3,18 +3,20 @@
 #ifndef _KGO_SCHED_SPAWN_H
 #define _KGO_SCHED_SPAWN_H
 
+#include "sched/deadline.h"
 #include "sched/group.h"
+#include "sched/idle.h"
+
+#define KGO_IDS_PER_BATCH 256
+
+extern atomic64_t kgo_last_id;
 
 /* kgo_spawn_wait() for a wrapper: dumps show @site as the spawner. */
 int kgo_spawn_wait_from(struct kgo_group *group, kgo_fn_t fn, void *arg,
 			const struct kgo_spawn_opts *opts, ktime_t deadline, unsigned long site);
+void kgo_spawn_globally(struct kgo_g *g);
 
-/* The same for kgo_spawn_with(), of a compact goroutine with an argument of this size. */
-#define KGO_COMPACT_ARG 40
-int kgo_spawn_compact(struct kgo_group *group, kgo_fn_t fn, void *arg, unsigned long site);
-
-bool kgo_g_start_time_came(struct kgo_g *g);
-void kgo_g_finish(struct kgo_m *m, struct kgo_g *g);
+bool kgo_g_wind_up(struct kgo_g *g);
 unsigned long kgo_gs_free(struct kgo_runtime *rt, unsigned long count);
 int kgo_gs_init(void);
 void kgo_gs_exit(void);
@@ -22,10 +24,131 @@ void kgo_gs_exit(void);
 struct kgo_g *kgo_g_alloc(struct kgo_runtime *rt, bool may_sleep);
 bool kgo_g_grow_saved(struct kgo_g *g, size_t size);
 
+static __always_inline u64 kgo_take_id(u64 *next_id, u64 *end_id)
+{
+	if (unlikely(*next_id == *end_id)) {
+		*end_id = atomic64_add_return(KGO_IDS_PER_BATCH, &kgo_last_id) + 1;
+		*next_id = *end_id - KGO_IDS_PER_BATCH;
+	}
+	return (*next_id)++;
+}
+
+/* Count a new G in @group. That keeps the group's runtime alive, too. */
+static __always_inline int kgo_spawn_admit(struct kgo_group *group, struct kgo_g *spawner,
+					   bool has_room)
+{
+	int err = 0;
+
+	if (spawner && spawner->group == group)
+		kgo_group_hold_own(spawner);
+	else
+		kgo_group_hold(group);
+	if (unlikely(READ_ONCE(group->cancelled)))
+		err = -ECANCELED;
+	else if (unlikely(group->limit) && !has_room)
+		err = kgo_group_take_room(group, KGO_NOW);
+	if (likely(!err))
+		return 0;
+	kgo_group_drop(group);
+	return err == -ETIMEDOUT ? -EAGAIN : err;
+}
+
+/* Turn a pooled G, or else a new one, into an admitted one. Only the latter can sleep. */
+static __always_inline struct kgo_g *kgo_g_prepare(struct kgo_pooled *pooled,
+						   struct kgo_group *group, kgo_fn_t fn, u64 id,
+						   bool compact, unsigned long site,
+						   bool may_sleep)
+{
+	struct kgo_g *g = container_of(pooled, struct kgo_g, pooled);
+
+	if (unlikely(!pooled)) {
+		g = kgo_g_alloc(group->rt, may_sleep);
+		if (IS_ERR(g)) {
+			if (group->limit)
+				kgo_group_give_room(group);
+			kgo_group_drop(group);
+			return g;
+		}
+	}
+	g->group = group;
+	g->fn = fn;
+	g->id = id;
+	g->signals = 0;
+	g->extras = group->limit ? KGO_G_HAS_ROOM : 0;
+	g->compact = compact;
+	g->shields = 0;
+	g->thread_locks = 0;
+	g->locks_held = 0;
+	g->spare_holds = 0;
+	g->spawn_site = site;
+	/* Pairs with kgo_g_is_live(): who sees it alive again sees its new group. */
+	smp_store_release(&g->state, KGO_G_RUNNABLE);
+	trace_kgo_spawn(g);
+	return g;
+}
+
+/*
+ * After kgo_spawn_admit(), returns the G for the caller to give an argument; or an
+ * ERR_PTR(). *@p is the caller's P or NULL, and is updated if the caller slept.
+ */
+static __always_inline struct kgo_g *kgo_spawn_begin(struct kgo_p **p, struct kgo_group *group,
+						     kgo_fn_t fn, bool compact, unsigned long site)
+{
+	struct kgo_runtime *rt = group->rt;
+	struct kgo_pooled *pooled;
+	struct kgo_g *g;
+	u64 id;
+
+	if (likely(*p)) {
+		pooled = kgo_cache_get(&(*p)->dead_gs, &rt->dead_gs);
+		id = kgo_take_id(&(*p)->next_id, &(*p)->end_id);
+	} else {
+		pooled = kgo_depot_get(&rt->dead_gs);
+		id = atomic64_inc_return(&kgo_last_id);
+	}
+	g = kgo_g_prepare(pooled, group, fn, id, compact, site, false);
+	if (unlikely(!pooled) && !IS_ERR(g))
+		*p = kgo_current_p(rt);
+	return g;
+}
+
+static __always_inline void kgo_spawn_end(struct kgo_p *p, struct kgo_g *g)
+{
+	if (unlikely(!p))
+		return kgo_spawn_globally(g);
+	p->counters.spawns++;
+	kgo_run_next(p, g);
+}
+
 /* False if @g was cancelled while it waited for its start time. */
 static __always_inline bool kgo_g_may_start(struct kgo_g *g)
 {
-	return likely(!(g->extras & KGO_G_DELAYED)) || kgo_g_start_time_came(g);
+	return likely(!(g->extras & KGO_G_DELAYED)) || kgo_deadline_start_came(g);
+}
+
+/* Whether nobody else has the calling goroutine @g, or can get it. */
+static __always_inline bool kgo_g_is_unshared(const struct kgo_g *g)
+{
+	/* Pairs with kgo_g_put(). */
+	return atomic_read_acquire(&g->refs.refs) == 1;
+}
+
+/* Once @g has returned and has no stack. Its holds on its group pass to the caller. May sleep. */
+static __always_inline void kgo_g_finish(struct kgo_m *m, struct kgo_g *g)
+{
+	struct kgo_p *p;
+
+	if (unlikely(IS_ERR_VALUE(g->result) || g->extras || !kgo_g_is_unshared(g)) &&
+	    !kgo_g_wind_up(g))
+		return;
+	kgo_set_state(g, KGO_G_DEAD);
+	/* Pairs with still_is() in debug/snapshot.c: it is dead before it is reused. */
+	smp_wmb();
+	p = READ_ONCE(m->p);
+	if (likely(p))
+		kgo_cache_put(&p->dead_gs, &m->rt->dead_gs, &g->pooled);
+	else
+		kgo_depot_put(&m->rt->dead_gs, &g->pooled);
 }
 
 #endif /* _KGO_SCHED_SPAWN_H */

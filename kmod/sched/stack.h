@@ -86,10 +86,10 @@ static __always_inline void kgo_home_occupy(struct kgo_home *home, struct kgo_g 
 static __always_inline void kgo_home_forget(struct kgo_g *g)
 {
 	g->home->resident = NULL;
-	if (g->saved_size) {
+	if (g->saved_words) {
 		kfree(g->saved);
 		g->saved = NULL;
-		g->saved_size = 0;
+		g->saved_words = 0;
 	}
 }
 

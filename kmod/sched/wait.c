@@ -58,7 +58,13 @@ void kgo_wait_wake(struct kgo_wait *wait, int result)
 	struct kgo_g *g = arrive(wait, result, KGO_WAKE_NEXT);
 
 	if (g)
-		kgo_ready(g);
+		__kgo_ready(g);
+}
+
+int kgo_wait_grant(struct kgo_wait *wait)
+{
+	kgo_wait_wake(wait, 0);
+	return 0;
 }
 
 void kgo_wait_complete(struct kgo_wait *wait, int result)
@@ -109,33 +115,11 @@ void kgo_wait_cancel(struct kgo_g *g)
 		kgo_blocking_interrupt(g);
 }
 
-static ktime_t deadline_fire(struct kgo_alarm *alarm, ktime_t now)
+/* End the wait that @g has open, if any, from its alarm. */
+void kgo_wait_expire(struct kgo_g *g)
 {
-	struct kgo_g *g = container_of(alarm, struct kgo_g, deadline);
-
 	if (kgo_wait_claim(&g->wait) && arrive(&g->wait, -ETIMEDOUT, KGO_WAKE_DUE))
 		kgo_ready_remote(g, true);
-	return 0;
-}
-
-void kgo_wait_init(struct kgo_g *g)
-{
-	g->wait.waiter.wait = &g->wait;
-	kgo_alarm_init(&g->deadline, deadline_fire);
-}
-
-/* Park a goroutine that has never run. It stops the alarm when it first does. */
-void kgo_wait_before_start(struct kgo_g *g, ktime_t start_at)
-{
-	g->p = kgo_nearest_p(g->rt);
-	g->extras |= KGO_G_DELAYED;
-	kgo_set_state(g, KGO_G_WAITING);
-	kgo_g_wait_open(g, KGO_WAIT_SLEEP);
-	kgo_alarm_start(&g->deadline, g->rt, start_at);
-	if (kgo_g_missed_cancellation(g))
-		kgo_wait_cancel(g);
-	if (test_and_set_bit(KGO_WAIT_ARRIVED_BIT, &g->wait.state))
-		kgo_ready(g);
 }
 
 static noinline int thread_sleep(struct kgo_wait *wait, ktime_t deadline)
@@ -210,7 +194,7 @@ int kgo_wait_on(struct list_head *waiters, spinlock_t *lock, unsigned long irq_f
 	kgo_g_wait_open(g, how);
 	kgo_wait_enqueue(&g->wait, waiters, lock, data, how);
 	spin_unlock_irqrestore(lock, irq_flags);
-	return kgo_g_sleep_enqueued(g, deadline);
+	return kgo_g_sleep(g, deadline);
 }
 
 /*

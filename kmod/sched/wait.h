@@ -131,17 +131,17 @@ void kgo_wait_complete(struct kgo_wait *wait, int result);
 static inline void kgo_waiter_add(struct kgo_waiter *waiter, struct list_head *waiters,
 				  spinlock_t *lock)
 {
+	struct list_head *last = waiters->prev;
+
 	lockdep_assert_held(lock);
+	/* list_add_tail() with its check inline: a call would cost every caller a frame. */
+	if (WARN_ON_ONCE(last->next != waiters))
+		return;
 	waiter->lock = lock;
-	/* An empty list has no links for a hardened kernel to check, in a call of its own. */
-	if (likely(list_empty(waiters))) {
-		waiter->node.next = waiters;
-		waiter->node.prev = waiters;
-		waiters->prev = &waiter->node;
-		WRITE_ONCE(waiters->next, &waiter->node);
-	} else {
-		list_add_tail(&waiter->node, waiters);
-	}
+	waiter->node.next = waiters;
+	waiter->node.prev = last;
+	waiters->prev = &waiter->node;
+	WRITE_ONCE(last->next, &waiter->node);
 }
 
 /* Safe even if the object has been flushed and freed. Call with no lock held. */

@@ -192,49 +192,33 @@ static noinline int chan_transfer(struct kgo_chan *chan, void *elem, ktime_t dea
  */
 #define WORD sizeof(long)
 
-static __always_inline int word_wait(struct kgo_chan *chan, long *elem, ktime_t deadline,
-				     struct kgo_g *g, enum kgo_chan_dir dir)
+static noinline int word_await(struct kgo_g *g, ktime_t deadline, void *elem)
 {
-	long *word = (long *)g->small_scratch;
-	int err;
+	int err = kgo_g_sleep(g, deadline);
 
-	if (dir == KGO_CHAN_SEND)
-		kgo_elem_copy(word, elem, WORD);
-	kgo_chan_note_event(chan, kgo_chan_opposite(dir));
-	kgo_g_wait_open(g, wait_reason(dir));
-	kgo_wait_enqueue(&g->wait, &chan->waiters[dir], &chan->lock, word, 0);
-	kgo_quick_unlock(&chan->lock);
-
-	err = kgo_g_sleep_enqueued(g, deadline);
-	if (dir == KGO_CHAN_RECV && !err && elem)
-		kgo_elem_copy(elem, word, WORD);
+	if (likely(!err && elem))
+		kgo_elem_copy(elem, g->small_scratch, WORD);
 	return err;
 }
 
-static noinline int word_wait_send(struct kgo_chan *chan, void *elem, struct kgo_g *g)
+static __always_inline int word_wait(struct kgo_chan *chan, void *elem, ktime_t deadline,
+				     struct kgo_g *g, enum kgo_chan_dir dir)
 {
-	return word_wait(chan, elem, KGO_FOREVER, g, KGO_CHAN_SEND);
-}
-
-static noinline int word_wait_recv(struct kgo_chan *chan, void *elem, struct kgo_g *g)
-{
-	return word_wait(chan, elem, KGO_FOREVER, g, KGO_CHAN_RECV);
-}
-
-static noinline int word_wait_until(struct kgo_chan *chan, void *elem, ktime_t deadline,
-				    struct kgo_g *g, enum kgo_chan_dir dir)
-{
-	return word_wait(chan, elem, deadline, g, dir);
+	if (dir == KGO_CHAN_SEND)
+		kgo_elem_copy(g->small_scratch, elem, WORD);
+	kgo_chan_note_event(chan, kgo_chan_opposite(dir));
+	kgo_g_enqueue_and_unlock(g, &chan->waiters[dir], &chan->lock, g->small_scratch,
+				 wait_reason(dir));
+	return dir == KGO_CHAN_SEND ? kgo_g_sleep(g, deadline) : word_await(g, deadline, elem);
 }
 
 static __always_inline int word_transfer(struct kgo_chan *chan, void *elem, ktime_t deadline,
-					 enum kgo_chan_dir dir)
+					 struct kgo_g *g, enum kgo_chan_dir dir)
 {
 	struct list_head *partners = &chan->waiters[kgo_chan_opposite(dir)];
-	struct kgo_g *g = kgo_undisturbed_g();
 	struct kgo_waiter *partner;
 
-	if (unlikely(!g || chan->elem_size != WORD || !kgo_quick_trylock(&chan->lock)))
+	if (unlikely(!kgo_quick_trylock(&chan->lock)))
 		return chan_transfer(chan, elem, deadline, dir);
 	if (unlikely(chan->closed))
 		goto unusual;
@@ -245,32 +229,46 @@ static __always_inline int word_transfer(struct kgo_chan *chan, void *elem, ktim
 			goto unusual;
 		chan_meet(chan, dir, elem, WORD, partner);
 		kgo_quick_unlock(&chan->lock);
-		kgo_wait_wake(partner->wait, 0);
-		return 0;
+		return kgo_g_grant(partner->wait);
 	}
 	if (chan_use_buffer(chan, dir, elem, WORD)) {
 		kgo_quick_unlock(&chan->lock);
 		return 0;
 	}
-	if (deadline == KGO_FOREVER)
-		return dir == KGO_CHAN_SEND ? word_wait_send(chan, elem, g) :
-					      word_wait_recv(chan, elem, g);
-	if (deadline != KGO_NOW)
-		return word_wait_until(chan, elem, deadline, g, dir);
+	if (likely(deadline != KGO_NOW))
+		return word_wait(chan, elem, deadline, g, dir);
 unusual:
 	kgo_quick_unlock(&chan->lock);
 	return chan_transfer(chan, elem, deadline, dir);
 }
 
+int kgo_chan_send_word(struct kgo_chan *chan, void *elem, ktime_t deadline, struct kgo_g *g)
+{
+	return word_transfer(chan, elem, deadline, g, KGO_CHAN_SEND);
+}
+
+int kgo_chan_recv_word(struct kgo_chan *chan, void *elem, ktime_t deadline, struct kgo_g *g)
+{
+	return word_transfer(chan, elem, deadline, g, KGO_CHAN_RECV);
+}
+
 int kgo_chan_send_raw(struct kgo_chan *chan, const void *elem, ktime_t deadline)
 {
-	return word_transfer(chan, (void *)elem, deadline, KGO_CHAN_SEND);
+	struct kgo_g *g = kgo_undisturbed_g();
+
+	if (unlikely(!g || chan->elem_size != WORD))
+		return chan_transfer(chan, (void *)elem, deadline, KGO_CHAN_SEND);
+	return kgo_chan_send_word(chan, (void *)elem, deadline, g);
 }
 EXPORT_SYMBOL_GPL(kgo_chan_send_raw);
 
 int kgo_chan_recv_raw(struct kgo_chan *chan, void *elem, ktime_t deadline)
 {
-	return word_transfer(chan, elem, deadline, KGO_CHAN_RECV);
+	struct kgo_g *g = kgo_undisturbed_g();
+
+	if (unlikely(!g || chan->elem_size != WORD))
+		return chan_transfer(chan, elem, deadline, KGO_CHAN_RECV);
+	return kgo_chan_recv_word(chan, elem, deadline, g);
 }
 EXPORT_SYMBOL_GPL(kgo_chan_recv_raw);
 

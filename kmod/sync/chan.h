@@ -79,6 +79,10 @@ int kgo_chan_move(struct kgo_chan *chan, enum kgo_chan_dir dir, void *elem,
 		  struct kgo_wait **partner);
 int kgo_chan_try(struct kgo_chan *chan, enum kgo_chan_dir dir, void *elem);
 
+/* A send or receive of one word, by a goroutine @g that is past its safe point. */
+int kgo_chan_send_word(struct kgo_chan *chan, void *elem, ktime_t deadline, struct kgo_g *g);
+int kgo_chan_recv_word(struct kgo_chan *chan, void *elem, ktime_t deadline, struct kgo_g *g);
+
 /* For a channel at the start of a larger allocation, which its last reference frees. */
 void kgo_chan_init(struct kgo_chan *chan, u32 elem_size, u32 capacity, void *buffer);
 int kgo_chan_set_owner(struct kgo_chan *chan, struct kgo_group *owner,

@@ -10,7 +10,7 @@
 #include <linux/export.h>
 
 #include "sched/safepoint.h"
-#include "sync/waitlist.h"
+#include "sync/mutex.h"
 
 /*
  * Beside the holder in kgo_mutex.state: the unlock must look for a waiter. It
@@ -32,13 +32,6 @@ EXPORT_SYMBOL_GPL(kgo_mutex_init);
 static bool mutex_held_by(const struct kgo_mutex *mutex, long id)
 {
 	return (atomic_long_read(&mutex->state) & ~MUTEX_CONTENDED) == id;
-}
-
-static __always_inline bool mutex_grab(struct kgo_mutex *mutex, long state)
-{
-	long unlocked = 0;
-
-	return atomic_long_try_cmpxchg_acquire(&mutex->state, &unlocked, state);
 }
 
 static noinline int mutex_lock_slow(struct kgo_mutex *mutex, struct kgo_g *g, unsigned int how,
@@ -84,10 +77,7 @@ static noinline int mutex_lock_slow(struct kgo_mutex *mutex, struct kgo_g *g, un
 static __always_inline int mutex_take(struct kgo_mutex *mutex, struct kgo_g *g, unsigned int how,
 				      ktime_t deadline)
 {
-	if (unlikely(!mutex_grab(mutex, kgo_locker_id(g))))
-		return mutex_lock_slow(mutex, g, how, deadline);
-	kgo_locker_count(g, 1);
-	return 0;
+	return kgo_mutex_grab(mutex, g) ? 0 : mutex_lock_slow(mutex, g, how, deadline);
 }
 
 /* Apart, so that the usual case needs no frame. */
@@ -107,20 +97,18 @@ EXPORT_SYMBOL_GPL(kgo_mutex_lock);
 
 int kgo_mutex_try_lock(struct kgo_mutex *mutex)
 {
-	struct kgo_g *g = kgo_locker();
-
-	if (!mutex_grab(mutex, kgo_locker_id(g)))
-		return -EAGAIN;
-	kgo_locker_count(g, 1);
-	return 0;
+	return kgo_mutex_grab(mutex, kgo_locker()) ? 0 : -EAGAIN;
 }
 EXPORT_SYMBOL_GPL(kgo_mutex_try_lock);
 
-static noinline void mutex_unlock_slow(struct kgo_mutex *mutex)
+static noinline int mutex_unlock_slow(struct kgo_mutex *mutex, struct kgo_g *g)
 {
 	struct kgo_waiter *waiter = NULL;
 	unsigned long flags;
 	long heir = 0;
+
+	if (!mutex_held_by(mutex, kgo_locker_id(g)))
+		return -EPERM;
 
 	spin_lock_irqsave(&mutex->list.lock, flags);
 	if (!mutex->waking)
@@ -134,20 +122,15 @@ static noinline void mutex_unlock_slow(struct kgo_mutex *mutex)
 	spin_unlock_irqrestore(&mutex->list.lock, flags);
 	if (waiter)
 		kgo_wait_wake(waiter->wait, heir ? 0 : MUTEX_COMPETE);
+	kgo_locker_count(g, -1);
+	return 0;
 }
 
 int kgo_mutex_unlock(struct kgo_mutex *mutex)
 {
 	struct kgo_g *g = kgo_locker();
-	long id = kgo_locker_id(g), state = id;
 
-	if (!atomic_long_try_cmpxchg_release(&mutex->state, &state, 0)) {
-		if (state != (id | MUTEX_CONTENDED))
-			return -EPERM;
-		mutex_unlock_slow(mutex);
-	}
-	kgo_locker_count(g, -1);
-	return 0;
+	return kgo_mutex_drop(mutex, g) ? 0 : mutex_unlock_slow(mutex, g);
 }
 EXPORT_SYMBOL_GPL(kgo_mutex_unlock);
 
@@ -235,15 +218,19 @@ void kgo_once_init(struct kgo_once *once)
 }
 EXPORT_SYMBOL_GPL(kgo_once_init);
 
-long kgo_once_do(struct kgo_once *once, long (*fn)(void *arg), void *arg, ktime_t deadline)
+static __always_inline bool once_is_done(const struct kgo_once *once)
+{
+	/* Pairs with the release below. */
+	return smp_load_acquire(&once->done);
+}
+
+static noinline long once_do_slow(struct kgo_once *once, long (*fn)(void *arg), void *arg,
+				  ktime_t deadline)
 {
 	long ret = kgo_safe_point();
 
-	if (ret)
-		return ret;
-	/* Pairs with the release below. */
-	if (smp_load_acquire(&once->done))
-		return once->result;
+	if (ret || once_is_done(once))
+		return ret ?: once->result;
 
 	ret = mutex_take(&once->mutex, kgo_locker(), KGO_WAIT_ONCE, deadline);
 	if (ret)
@@ -256,6 +243,13 @@ long kgo_once_do(struct kgo_once *once, long (*fn)(void *arg), void *arg, ktime_
 	ret = once->result;
 	kgo_mutex_unlock(&once->mutex);
 	return ret;
+}
+
+long kgo_once_do(struct kgo_once *once, long (*fn)(void *arg), void *arg, ktime_t deadline)
+{
+	if (likely(kgo_undisturbed_g() && once_is_done(once)))
+		return once->result;
+	return once_do_slow(once, fn, arg, deadline);
 }
 EXPORT_SYMBOL_GPL(kgo_once_do);
 

@@ -95,10 +95,4 @@ static __always_inline unsigned long kgo_locker_id(const struct kgo_g *g)
 	return (unsigned long)current->pid << KGO_LOCKER_SHIFT | KGO_LOCKER_THREAD;
 }
 
-static __always_inline void kgo_locker_count(struct kgo_g *g, int change)
-{
-	if (g)
-		g->locks_held += change;
-}
-
 #endif /* _KGO_SYNC_WAITLIST_H */

@@ -52,6 +52,11 @@ struct kgo_bpf_args {
 #define KGO_STR_BLOCK_SHIFT	48
 #define KGO_TEXT_TO_NUL		(~0ULL)
 
+/* Byte b is in the set if bit b % 64 of bits[b / 64] is. */
+struct kgo_byte_set {
+	__u64 bits[4];
+};
+
 struct kgo_ip {
 	__u8 bytes[16];		/* an IPv4 address is mapped, as ::ffff:a.b.c.d */
 };
@@ -108,6 +113,10 @@ int kgo_bpf_check(void) __kgo_kfunc;
 int kgo_bpf_yield(void) __kgo_kfunc;
 __s64 kgo_bpf_after(__u64 ns) __kgo_kfunc;
 int kgo_bpf_sleep_until(__s64 time) __kgo_kfunc;
+int kgo_bpf_timer_start(__u64 timer, __s64 when, __u64 period) __kgo_kfunc;
+int kgo_bpf_timer_stop(__u64 timer) __kgo_kfunc;
+int kgo_bpf_group_cancel(__u64 group) __kgo_kfunc;
+int kgo_bpf_group_wait(__u64 group, __s64 deadline) __kgo_kfunc;
 int kgo_bpf_park(__s64 deadline) __kgo_kfunc;
 long kgo_bpf_own_id(void) __kgo_kfunc;
 int kgo_bpf_signal(__u64 id, __u32 cancel) __kgo_kfunc;
@@ -159,8 +168,10 @@ __s64 kgo_bpf_str_of(__u64 data__ign, __u64 len) __kgo_kfunc;
 long kgo_bpf_memcpy(void *to, __u32 to__sz, void *from, __u32 from__sz, __u64 len) __kgo_kfunc;
 long kgo_bpf_str_copy(void *to, __u32 to__sz, __u64 text__ign, __u64 len) __kgo_kfunc;
 long kgo_bpf_at(__u64 text__ign, __u64 len, __u64 index) __kgo_kfunc;
+/* A string of 1 to 8 bytes as a little-endian number; 0 for anything else. */
+__u64 kgo_bpf_word(__u64 str) __kgo_kfunc __attribute__((pure));
 long kgo_bpf_index_byte(__u64 text__ign, __u64 len, __u8 byte) __kgo_kfunc;
-long kgo_bpf_span(__u64 text__ign, __u64 len, __u64 set__ign, __u64 set_len,
+long kgo_bpf_span(__u64 text__ign, __u64 len, struct kgo_byte_set *set,
 		  __u32 backwards) __kgo_kfunc;
 long kgo_bpf_equal(__u64 a__ign, __u64 a_len, __u64 b__ign, __u64 b_len, __u32 fold) __kgo_kfunc;
 long kgo_bpf_parse_int(__u64 text__ign, __u64 len, __u32 base, __s64 *number) __kgo_kfunc;

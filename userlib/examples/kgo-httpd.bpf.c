@@ -7,6 +7,8 @@
 #define BODY_MAX	(1 << 20)	/* the longest body that is worth skipping */
 #define LINGER		(2 * KGO_SECOND)
 #define TOKEN		"a-zA-Z0-9!#$%&'*+.^_`|~-"
+#define HELLO		"Hello, World!"
+#define HELLO_HEADERS	"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 13\r\n"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -48,10 +50,7 @@ static long read_line(kgo_buf buf, struct request *req, kgo_str *line)
 	return *line < 0 ? *line : 0;
 }
 
-static bool consists_of(kgo_str text, const char *set)
-{
-	return kgo_len(text) && kgo_span(text, set) == kgo_len(text);
-}
+#define consists_of(text, set) (kgo_len(text) && kgo_span(text, set) == kgo_len(text))
 
 static long parse_target(struct request *req, kgo_str target)
 {
@@ -222,13 +221,10 @@ static long reply_error(kgo_buf buf, long status, enum persistence persistence)
 
 static long reply_hello(kgo_buf buf, const struct file_request *req)
 {
-	kgo_buf_write_str(buf, "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n"
-			       "Content-Length: 13\r\n");
-	if (req->persistence != PERSIST)
-		kgo_buf_write_str(buf, connection_header(req->persistence));
-	if (req->head)
-		return kgo_buf_write_str(buf, "\r\n");
-	return kgo_buf_write_str(buf, "\r\nHello, World!");
+	if (req->persistence == PERSIST && !req->head)
+		return kgo_buf_write_str(buf, HELLO_HEADERS "\r\n" HELLO);
+	return kgo_buf_printf(buf, HELLO_HEADERS "%s\r\n%s", connection_header(req->persistence),
+			      req->head ? "" : HELLO);
 }
 
 /* Returns 0 if it has replied, the status to reply with, or an errno. */

@@ -102,7 +102,7 @@ static __noinline long call_text(const struct call *call, __u64 *a)
 	case K_STR_COPY:	return kgo_bpf_str_copy(data, sizeof(data), a[0], a[1]);
 	case K_AT:		return kgo_bpf_at(a[0], a[1], a[2]);
 	case K_INDEX:		return kgo_bpf_index_byte(a[0], a[1], a[2]);
-	case K_SPAN:		return kgo_bpf_span(a[0], a[1], a[2], a[3], a[4]);
+	case K_SPAN:		return kgo_bpf_span(a[0], a[1], (struct kgo_byte_set *)data, a[2]);
 	case K_EQUAL:		return kgo_bpf_equal(a[0], a[1], a[2], a[3], a[4]);
 	case K_PARSE:		return kgo_bpf_parse_int(a[0], a[1], a[2], &number);
 	case K_FORMAT:		return kgo_bpf_format(data, a[3] & 0xff, "%s%%%u", a, 16);

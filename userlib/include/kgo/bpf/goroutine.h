@@ -155,12 +155,12 @@ struct kgo_group_opts {
 
 __kgo_inline long kgo_group_cancel(kgo_handle group)
 {
-	return __kgo_do(GROUP_CANCEL, .handle = group);
+	return kgo_bpf_group_cancel(group);
 }
 
 __kgo_inline long kgo_group_wait(kgo_handle group, __s64 deadline)
 {
-	return __kgo_op(deadline, (__s64 *)NULL, GROUP_WAIT, .handle = group);
+	return kgo_bpf_group_wait(group, deadline);
 }
 
 /* Returns 0, -ETIMEDOUT if a deadline cancelled it, or -ECANCELED. */

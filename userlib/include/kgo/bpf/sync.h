@@ -38,12 +38,12 @@ __kgo_inline kgo_handle kgo_timer_make(void)
 /* With a @period of 0 there is one tick. These two return whether they called a tick off. */
 __kgo_inline long kgo_timer_start(kgo_handle timer, __s64 when, __u64 period)
 {
-	return __kgo_do(TIMER_START, .handle = timer, .arg = when < 0 ? 0 : when, .arg2 = period);
+	return kgo_bpf_timer_start(timer, when, period);
 }
 
 __kgo_inline long kgo_timer_stop(kgo_handle timer)
 {
-	return __kgo_do(TIMER_STOP, .handle = timer);
+	return kgo_bpf_timer_stop(timer);
 }
 
 __kgo_inline long kgo_timer_wait(kgo_handle timer, __s64 deadline)

@@ -74,21 +74,80 @@ __kgo_inline kgo_str kgo_cut(kgo_str *str, char byte)
 	return before;
 }
 
-/* How many bytes at the start of @text are in @set, a text such as "a-z_" of up to 64 bytes. */
-#define kgo_span(text, set) kgo_bpf_span(__kgo_text(text), __kgo_text(set), false)
+#define __KGO_SET_MAX 64
+
+/* The bits of a set's word for the bytes below @byte, which counts from that word's first. */
+__kgo_inline __u64 __kgo_bits_below(int byte)
+{
+	return byte <= 0 ? 0 : byte >= 64 ? ~0ULL : (1ULL << byte) - 1;
+}
+
+/* The compiler works this out, and leaves four constants. */
+__kgo_inline __u64 __kgo_set_word(const char *set, int len, int base)
+{
+	__u64 bits = 0;
+	int next = 0;
+
+#pragma unroll
+	for (int i = 0; i < __KGO_SET_MAX; i++) {
+		int last = i + 2 < len && set[i + 1] == '-' ? i + 2 : i;
+
+		if (i < next || i >= len)
+			continue;
+		bits |= __kgo_bits_below((__u8)set[last] + 1 - base) &
+			~__kgo_bits_below((__u8)set[i] - base);
+		next = last + 1;
+	}
+	return bits;
+}
+
+__kgo_inline long __kgo_span(__u64 text, __u64 len, const char *set, int set_len, bool backwards)
+{
+	struct kgo_byte_set bytes = {{
+		__kgo_set_word(set, set_len, 0), __kgo_set_word(set, set_len, 64),
+		__kgo_set_word(set, set_len, 128), __kgo_set_word(set, set_len, 192),
+	}};
+
+	return kgo_bpf_span(text, len, &bytes, backwards);
+}
+
+#define __kgo_set(x) "" x, sizeof(x) - 1 + \
+	sizeof(struct { _Static_assert(sizeof(x) - 1 <= __KGO_SET_MAX, "the set is too long"); })
+
+/* How many bytes at the start of @text are in @set, a literal such as "a-z_" of up to 64. */
+#define kgo_span(text, set) __kgo_span(__kgo_text(text), __kgo_set(set), false)
 
 /* Without the spaces and tabs at either end. */
 __kgo_inline kgo_str kgo_trim(kgo_str str)
 {
 	str = kgo_skip(str, kgo_span(str, " \t"));
-	return kgo_prefix(str, kgo_len(str) - kgo_bpf_span(str, 0, __kgo_text(" \t"), true));
+	return kgo_prefix(str, kgo_len(str) - __kgo_span(str, 0, __kgo_set(" \t"), true));
+}
+
+/* A short literal becomes a constant, which the compiler works out. */
+__kgo_inline bool __kgo_equal_word(kgo_str str, const char *literal, int len, bool fold)
+{
+	__u64 word = 0, cases = 0;
+
+#pragma unroll
+	for (int i = 0; i < 8; i++) {
+		if (i >= len)
+			continue;
+		word |= (__u64)(__u8)literal[i] << 8 * i;
+		if (fold && (__u8)((literal[i] | 0x20) - 'a') < 26)
+			cases |= 0x20ULL << 8 * i;
+	}
+	return (kgo_bpf_word(str) | cases) == (word | cases);
 }
 
 /* Strings of different lengths are told apart with no call. */
 __kgo_inline bool __kgo_equal(kgo_str str, __u64 text, __u64 len, bool fold)
 {
-	return (len == KGO_TEXT_TO_NUL || len == (str & KGO_STR_LEN_MASK)) &&
-	       kgo_bpf_equal(str, 0, text, len, fold);
+	if (len != KGO_TEXT_TO_NUL && len != (str & KGO_STR_LEN_MASK))
+		return false;
+	if (len >= 1 && len <= sizeof(__u64) && *(const char *)text)
+		return __kgo_equal_word(str, (const char *)text, len, fold);
+	return kgo_bpf_equal(str, 0, text, len, fold);
 }
 
 /* The second ignores the case of ASCII letters. An errno equals nothing. */
