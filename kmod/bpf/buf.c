@@ -40,6 +40,13 @@ static __always_inline int write_bytes(struct kgo_bpf_run *run, struct kgo_buf *
 	return kgo_bpf_may_park(run, kgo_buf_write(buf, bytes.data, bytes.len));
 }
 
+/* The same for a text whose charge has yet to be settled. */
+static __always_inline int write_text(struct kgo_bpf_run *run, struct kgo_buf *buf,
+				      struct kgo_bpf_bytes text)
+{
+	return kgo_bpf_settle(run, write_bytes(run, buf, text));
+}
+
 static noinline s64 wait_for_line(struct kgo_bpf_run *run, struct kgo_bpf_block *block)
 {
 	struct kgo_buf *buf = &block->buf->buf;
@@ -195,8 +202,7 @@ __bpf_kfunc int kgo_bpf_buf_write_str(u64 id, u64 text__ign, u64 len)
 
 	if (!block)
 		return no_buf(run);
-	return kgo_bpf_settle(run, write_bytes(run, &block->buf->buf,
-					       kgo_bpf_find_text(run, text__ign, len)));
+	return write_text(run, &block->buf->buf, kgo_bpf_find_text(run, text__ign, len));
 }
 
 __bpf_kfunc int kgo_bpf_buf_printf(u64 id, const char *fmt__str, void *args, u32 args__sz)
@@ -207,8 +213,8 @@ __bpf_kfunc int kgo_bpf_buf_printf(u64 id, const char *fmt__str, void *args, u32
 	int err = block ? 0 : no_buf(run);
 
 	while (!err && *format.rest)
-		err = write_bytes(run, &block->buf->buf, kgo_bpf_format_next(run, &format));
-	return block ? kgo_bpf_settle(run, err) : err;
+		err = write_text(run, &block->buf->buf, kgo_bpf_format_next(run, &format));
+	return err;
 }
 
 __bpf_kfunc int kgo_bpf_buf_wait_readable(u64 id)

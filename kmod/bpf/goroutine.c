@@ -50,8 +50,7 @@ static __always_inline long run_op(struct kgo_bpf_run *run, struct kgo_request *
 	const struct kgo_op *op = kgo_op_of(req->sqe);
 
 	/* Not all of the operations on sockets begin with a safe point. */
-	if (unlikely(kgo_owner_creds_changed(kgo_this_m())))
-		kgo_owner_update_creds(kgo_this_m());
+	kgo_owner_follow_creds(kgo_this_m());
 	if (op->type) {
 		req->handle = kgo_bpf_handle(run, req->sqe->handle, op->type);
 		if (IS_ERR(req->handle))

@@ -13,23 +13,40 @@ struct kgo_bpf_extras *kgo_bpf_extras(struct kgo_bpf_run *run)
 	return run->extras;
 }
 
+/* Where @id is in the cache, if it was pushed out of its own slot; else a free slot; else @own. */
+static struct kgo_handle **other_slot(struct kgo_bpf_run *run, u64 id, struct kgo_handle **own)
+{
+	struct kgo_handle **vacant = own;
+
+	for (int i = 0; i < KGO_BPF_CACHED; i++) {
+		if (!run->cached[i])
+			vacant = &run->cached[i];
+		else if (run->cached[i]->id == id)
+			return &run->cached[i];
+	}
+	return vacant;
+}
+
 struct kgo_handle *kgo_bpf_handle_slow(struct kgo_bpf_run *run, u64 id,
 				       const struct kgo_handle_type *type)
 {
-	struct kgo_handle *handle, **slot;
+	struct kgo_handle **own, **other, *handle;
 
 	if (!run)
 		return ERR_PTR(-EPERM);
-	handle = kgo_handle_get(&run->body->user->handles, id, type);
-	if (IS_ERR(handle))
-		return handle;
-
-	slot = &run->cached[id % KGO_BPF_CACHED];
-	if (*slot)
-		kgo_handle_put(*slot);
-	*slot = handle;
-	run->untidy = true;
-	return handle;
+	own = &run->cached[id % KGO_BPF_CACHED];
+	other = *own && !READ_ONCE((*own)->open_as) ? own : other_slot(run, id, own);
+	if (!*other || !kgo_handle_is(*other, id, type)) {
+		handle = kgo_handle_get(&run->body->user->handles, id, type);
+		if (IS_ERR(handle))
+			return handle;
+		if (*other)
+			kgo_handle_put(*other);
+		*other = handle;
+		run->untidy = true;
+	}
+	swap(*own, *other);
+	return *own;
 }
 
 /* Locks go first, since flushing a buffer may wait for a peer. */

@@ -172,10 +172,7 @@ static __always_inline struct kgo_handle *kgo_bpf_cached(struct kgo_bpf_run *run
 {
 	struct kgo_handle *handle = run ? run->cached[id % KGO_BPF_CACHED] : NULL;
 
-	if (likely(handle && handle->id == id && handle->type == type &&
-		   !READ_ONCE(handle->closed)))
-		return handle;
-	return NULL;
+	return likely(handle && kgo_handle_is(handle, id, type)) ? handle : NULL;
 }
 
 /*

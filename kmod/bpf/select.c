@@ -115,7 +115,7 @@ static __always_inline bool next_is_ready(const struct kgo_bpf_select *select, u
 
 	return select->count < select->room && position->handle && position->handle->id == id &&
 	       position->kind == kind && position->size == size &&
-	       !READ_ONCE(position->handle->closed);
+	       READ_ONCE(position->handle->open_as);
 }
 
 static __always_inline void add_case(struct kgo_bpf_select *select, const void *elem)

@@ -143,25 +143,22 @@ __bpf_kfunc int kgo_bpf_spawn(u64 group, const char *name__str, u64 arg, u64 arg
 {
 	struct start start = { .arg = arg, .arg2 = arg2, .handle = handle };
 	struct kgo_group *in;
+	struct kgo_spawn new;
 	struct kgo_m *m;
-	struct kgo_p *p;
-	struct kgo_g *g;
 	int err;
 
 	err = prepare(kgo_bpf_self(), &start, name__str, group, &in);
 	if (unlikely(err))
 		return err;
 	m = kgo_this_m();
-	err = kgo_spawn_admit(in, m->hot.g, false);
+	new.p = READ_ONCE(m->p);
+	err = kgo_spawn_admit(in, m->hot.g, false) ?:
+	      kgo_spawn_begin(&new, in, run_spawned, true, _RET_IP_);
 	if (unlikely(err))
 		return err;
-	p = READ_ONCE(m->p);
-	g = kgo_spawn_begin(&p, in, run_spawned, true, _RET_IP_);
-	if (IS_ERR(g))
-		return PTR_ERR(g);
-	g->arg = g->local;
-	*(struct start *)g->arg = start;
-	kgo_spawn_end(p, g);
+	new.g->arg = new.g->local;
+	*(struct start *)new.g->local = start;
+	kgo_spawn_end(&new);
 	return 0;
 }
 

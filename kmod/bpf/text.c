@@ -13,9 +13,7 @@
 
 static __always_inline bool in_set(const struct kgo_byte_set *set, u8 byte)
 {
-	unsigned long bit = byte;
-
-	return set->bits[bit / 64] & BIT_ULL(bit % 64);
+	return test_bit(byte, (const unsigned long *)set->bits);
 }
 
 /* Unlike tolower(), which takes bytes for Latin-1. */

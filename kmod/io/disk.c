@@ -102,6 +102,17 @@ static bool may_finish_now(const struct file *filp, int dir)
 	       lives_in_memory(filp);
 }
 
+bool kgo_disk_must_wait(struct kgo_file *file)
+{
+	bool waits;
+
+	if (file->kind != KGO_FILE_DISK || !kgo_file_enter(file))
+		return false;
+	waits = !may_finish_now(file->filp, READ);
+	kgo_file_leave(file);
+	return waits;
+}
+
 /* Do what needs no waiting, or return -EAGAIN. Uses @iter up. */
 static noinline ssize_t step_now(const struct kgo_file *file, struct iov_iter *iter, loff_t pos)
 {

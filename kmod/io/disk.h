@@ -14,6 +14,9 @@ static inline bool kgo_is_direct(const struct file *filp)
 	return READ_ONCE(filp->f_flags) & O_DIRECT;
 }
 
+/* Whether @file is a disk file that no read can finish with at once. Only a hint. */
+bool kgo_disk_must_wait(struct kgo_file *file);
+
 /* As kgo_write_all(), in either direction. A read also returns 0 at the end of the file. */
 int kgo_disk_transfer(struct kgo_file *file, struct iov_iter *iter, loff_t offset,
 		      ktime_t deadline);

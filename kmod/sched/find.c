@@ -5,8 +5,8 @@
 #include "sched/find.h"
 
 #define STEAL_ROUNDS		4
-/* The Ps that a round looks at, but for the last, which looks at all. */
-#define STEAL_SAMPLE		3U
+/* The Ps that a round looks at, but for the last, which looks at all in play. */
+#define STEAL_SAMPLE		1
 /* How long a P may keep its run-next G waiting before a thief takes it. */
 #define RUN_NEXT_GRACE_US	3
 
@@ -132,20 +132,26 @@ static struct kgo_g *steal_from(struct kgo_p *p, struct kgo_p *victim, bool last
 static struct kgo_g *steal(struct kgo_p *p, bool last_round)
 {
 	const struct kgo_runtime *rt = p->rt;
-	unsigned int start = kgo_random(p, rt->nr_procs);
-	unsigned int count = last_round ? rt->nr_procs : min(rt->nr_procs, STEAL_SAMPLE);
+	unsigned int start = rt->ps[kgo_random(p, rt->nr_procs)]->cpu, cpu;
+	unsigned int looks = last_round ? UINT_MAX : STEAL_SAMPLE;
 	u64 stolen = p->counters.stolen;
 
-	for (unsigned int i = 0; i < count; i++) {
-		struct kgo_p *victim = rt->ps[(start + i) % rt->nr_procs];
-		struct kgo_g *g = victim == p ? NULL : steal_from(p, victim, last_round);
+	for_each_cpu_wrap(cpu, rt->in_play, start) {
+		struct kgo_p *victim = rt->p_by_cpu[cpu];
+		struct kgo_g *g;
 
+		if (victim == p)
+			continue;
+		g = steal_from(p, victim, last_round);
+		kgo_p_leave_play_if_idle(victim);
 		if (g) {
 			trace_kgo_steal(p, victim, p->counters.stolen - stolen);
 			p->counters.steals++;
 			kgo_new_slice(p);
 			return g;
 		}
+		if (!--looks)
+			break;
 	}
 	return NULL;
 }
@@ -164,6 +170,7 @@ static bool attend(struct kgo_m *m)
 struct kgo_g *kgo_find_runnable(struct kgo_m *m)
 {
 	unsigned int round = 0;
+	bool lingered = false;
 	struct kgo_g *g;
 
 	for (;;) {
@@ -179,10 +186,16 @@ struct kgo_g *kgo_find_runnable(struct kgo_m *m)
 					break;
 				continue;
 			}
+			if (m->p && !lingered && kgo_m_linger(m)) {
+				lingered = true;
+				round = 0;
+				continue;
+			}
 		}
 		if (!kgo_m_idle(m))
 			return NULL;
 		round = 0;
+		lingered = false;
 	}
 	if (m->spinning)
 		kgo_spin_end(m);

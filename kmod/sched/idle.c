@@ -12,6 +12,27 @@ static void p_attach(struct kgo_p *p, struct kgo_m *m)
 	WRITE_ONCE(m->hot.attention, true);
 	WRITE_ONCE(p->m, m);
 	WRITE_ONCE(m->p, p);
+	/* Pairs with the barrier in kgo_p_leave_play_if_idle(). */
+	smp_mb();
+	kgo_p_enter_play(p);
+}
+
+static bool p_is_at_rest(const struct kgo_p *p)
+{
+	return !READ_ONCE(p->m) && !kgo_p_has_work(p);
+}
+
+/* For a spinning M. */
+void kgo_p_leave_play_if_idle(const struct kgo_p *p)
+{
+	if (!p_is_at_rest(p))
+		return;
+	cpumask_clear_cpu(p->cpu, p->rt->in_play);
+	/* Pairs with the barrier before kgo_p_enter_play(). */
+	smp_mb__after_atomic();
+	/* An M that came and went in between has left its work visible. */
+	if (smp_load_acquire(&p->m) || kgo_p_has_work(p))
+		kgo_p_enter_play(p);
 }
 
 static struct kgo_p *p_detach(struct kgo_m *m)
@@ -21,7 +42,8 @@ static struct kgo_p *p_detach(struct kgo_m *m)
 	m->old_p = p;
 	WRITE_ONCE(m->hot.attention, true);
 	WRITE_ONCE(m->p, NULL);
-	WRITE_ONCE(p->m, NULL);
+	/* Pairs with the acquire in kgo_p_leave_play_if_idle(). */
+	smp_store_release(&p->m, NULL);
 	WRITE_ONCE(p->closed, false);
 	return p;
 }
@@ -84,6 +106,8 @@ static void dispatch(struct kgo_runtime *rt)
 	lockdep_assert_held(&rt->lock);
 	if (m) {
 		list_del_init(&m->wait_node);
+		if (m->sleeps_alone)
+			m->woken_at = ktime_get();
 		wake_up_process(m->task);
 	} else {
 		/* There may never be a free M to pass these their P. */
@@ -124,10 +148,12 @@ noinline void kgo_wake_slow(struct kgo_runtime *rt)
  */
 static bool work_anywhere(const struct kgo_runtime *rt, bool count_run_next)
 {
+	unsigned int cpu;
+
 	if (!kgo_global_empty(rt) || READ_ONCE(rt->nr_returning))
 		return true;
-	for (unsigned int i = 0; i < READ_ONCE(rt->nr_procs); i++) {
-		const struct kgo_p *p = READ_ONCE(rt->ps[i]);
+	for_each_cpu(cpu, rt->in_play) {
+		const struct kgo_p *p = rt->p_by_cpu[cpu];
 
 		if (kgo_p_has_backlog(p) ||
 		    (READ_ONCE(p->next) && (count_run_next || !READ_ONCE(p->m))))
@@ -182,6 +208,35 @@ static void sleep_unlocked(struct kgo_runtime *rt) __must_hold(&rt->lock)
 	spin_lock_irq(&rt->lock);
 }
 
+static void sleep_and_time_wake(struct kgo_m *m) __must_hold(&m->rt->lock)
+{
+	m->sleeps_alone = kgo_may_linger();
+	m->woken_at = 0;
+	sleep_unlocked(m->rt);
+	m->sleeps_alone = false;
+	if (m->woken_at)
+		kgo_linger_calibrate(ktime_get() - m->woken_at);
+}
+
+static bool is_last_busy(const struct kgo_runtime *rt)
+{
+	return READ_ONCE(rt->nr_idle_ps) + 1 == rt->nr_procs;
+}
+
+static bool has_news(const void *arg)
+{
+	const struct kgo_m *m = arg;
+
+	return READ_ONCE(m->hot.attention) || !is_last_busy(m->rt) || work_anywhere(m->rt, false);
+}
+
+/* Poll before the whole runtime goes idle. Returns whether @m should look for work again. */
+bool kgo_m_linger(struct kgo_m *m)
+{
+	return kgo_may_linger() && is_last_busy(m->rt) &&
+	       kgo_linger(&m->linger, has_news, m, KGO_FOREVER);
+}
+
 /* Answer a pending wake-up, by becoming the spinning M that it was counted as. */
 static bool answer_wake(struct kgo_m *m)
 {
@@ -222,7 +277,7 @@ bool kgo_m_idle(struct kgo_m *m)
 	while (!(retired = m->retired) && !answer_wake(m)) {
 		if (list_empty(&m->wait_node))
 			list_add(&m->wait_node, &rt->idle_ms);
-		sleep_unlocked(rt);
+		sleep_and_time_wake(m);
 	}
 	if (!retired) {
 		list_del_init(&m->wait_node);
@@ -244,6 +299,7 @@ void kgo_p_hand_off(struct kgo_m *m)
 {
 	unsigned long flags;
 
+	kgo_m_keep_ref(m, NULL);
 	spin_lock_irqsave(&m->rt->lock, flags);
 	if (m->p) {
 		trace_kgo_handoff(m);

@@ -12,6 +12,10 @@
  *
  * Only one M is woken at a time. It counts as spinning from then on, and wakes
  * the next if it finds a G and sees more.
+ *
+ * Only the Ps in rt->in_play are looked at, so idle ones cost nothing. A P joins when it
+ * is given an M or a G. A thief that finds it with neither takes it out, makes a full
+ * barrier, and looks again. What others miss meanwhile, the thief sees as it stops spinning.
  */
 #ifndef _KGO_SCHED_IDLE_H
 #define _KGO_SCHED_IDLE_H
@@ -34,11 +38,20 @@ static __always_inline void kgo_wake(struct kgo_runtime *rt)
 	__kgo_wake(rt);
 }
 
+/* After giving @p an M or a G, and a full barrier. */
+static __always_inline void kgo_p_enter_play(const struct kgo_p *p)
+{
+	if (!cpumask_test_cpu(p->cpu, p->rt->in_play))
+		cpumask_set_cpu(p->cpu, p->rt->in_play);
+}
+
+void kgo_p_leave_play_if_idle(const struct kgo_p *p);
 void kgo_wake_if_work(struct kgo_runtime *rt, bool count_run_next);
 void kgo_wake_restarted(struct kgo_runtime *rt);
 
 bool kgo_spin_begin(struct kgo_m *m);
 void kgo_spin_end(struct kgo_m *m);
+bool kgo_m_linger(struct kgo_m *m);
 bool kgo_m_idle(struct kgo_m *m);
 
 void kgo_p_hand_off(struct kgo_m *m);

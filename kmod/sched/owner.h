@@ -39,6 +39,13 @@ static __always_inline bool kgo_owner_creds_changed(const struct kgo_m *m)
 			 data_race(model->flags) & PF_EXITING);
 }
 
+/* May sleep. */
+static __always_inline void kgo_owner_follow_creds(struct kgo_m *m)
+{
+	if (unlikely(kgo_owner_creds_changed(m)))
+		kgo_owner_update_creds(m);
+}
+
 /* Whether the G that ran last has left something of its own in the task. */
 static __always_inline bool kgo_task_state_changed(const struct kgo_m *m)
 {

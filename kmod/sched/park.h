@@ -73,9 +73,9 @@ static __always_inline int kgo_g_grant(struct kgo_wait *wait)
 	const struct kgo_m *m = kgo_this_m();
 	struct kgo_p *p = READ_ONCE(m->p);
 
-	if (unlikely(wait->thread || !p || g->rt != m->rt || g->pinned_m ||
-		     /* As in arrive(). */
-		     !test_bit_acquire(KGO_WAIT_ARRIVED_BIT, &wait->state)) ||
+	if (unlikely(wait->thread || !p || g->rt != m->rt ||
+		     /* As in arrive(). Until it has arrived, its M may yet pin it. */
+		     !test_bit_acquire(KGO_WAIT_ARRIVED_BIT, &wait->state) || g->pinned_m) ||
 	    trace_kgo_ready_enabled())
 		return kgo_wait_grant(wait);
 	wait->result = 0;

@@ -241,7 +241,8 @@ int kgo_procs_create(struct kgo_runtime *rt, u32 seed)
 	rt->ps = kcalloc(count, sizeof(*rt->ps), GFP_KERNEL_ACCOUNT);
 	rt->p_by_index = kcalloc(count, sizeof(*rt->p_by_index), GFP_KERNEL_ACCOUNT);
 	rt->p_by_cpu = kcalloc(nr_cpu_ids, sizeof(*rt->p_by_cpu), GFP_KERNEL_ACCOUNT);
-	if (!rt->ps || !rt->p_by_index || !rt->p_by_cpu)
+	if (!rt->ps || !rt->p_by_index || !rt->p_by_cpu ||
+	    !zalloc_cpumask_var(&rt->in_play, GFP_KERNEL_ACCOUNT))
 		return -ENOMEM;
 
 	for_each_cpu(cpu, rt->cpus) {
@@ -282,6 +283,7 @@ void kgo_procs_free(struct kgo_runtime *rt)
 	kfree(rt->ps);
 	kfree(rt->p_by_index);
 	kfree(rt->p_by_cpu);
+	free_cpumask_var(rt->in_play);
 }
 
 int __init kgo_procs_init(void)

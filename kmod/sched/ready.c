@@ -17,6 +17,8 @@ void kgo_ready_remote(struct kgo_g *g, bool due)
 		llist_add(&g->link, due ? &p->due : &p->inbox);
 		if (unlikely(READ_ONCE(p->closed)))
 			kgo_inboxes_to_global(p);
+		else
+			kgo_p_enter_play(p);
 		kgo_wake(rt);
 	}
 	preempt_enable();

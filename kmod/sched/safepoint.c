@@ -48,8 +48,7 @@ noinline int kgo_safe_point_slow(void)
 	if (WARN_RATELIMIT(current->plug, "kgo: cannot park with a block plug\n"))
 		return -EDEADLK;
 
-	if (kgo_owner_creds_changed(m))
-		kgo_owner_update_creds(m);
+	kgo_owner_follow_creds(m);
 	if (kgo_m_attend(m) && !kgo_slice_is_over(m->p) && !kgo_shuffle(m->p, 32)) {
 		if (READ_ONCE(g->state) != KGO_G_RUNNING) {
 			kgo_set_state(g, KGO_G_RUNNING);
@@ -65,6 +64,9 @@ noinline int kgo_safe_point_slow(void)
 	while (test_bit(KGO_G_SUSPENDED, &g->signals) && !g->locks_held && !g->shields &&
 	       !kgo_g_cancelled(g))
 		wait_for(g, KGO_G_SUSPENDED, false, KGO_WAIT_SUSPENDED, KGO_FOREVER);
+
+	/* A switch to a BPF goroutine does not look at them. */
+	kgo_owner_follow_creds(kgo_this_m());
 	return kgo_g_cancellation(g);
 }
 

@@ -24,6 +24,7 @@
 #include <linux/workqueue.h>
 
 #include "sched/g.h"
+#include "sched/linger.h"
 
 #define KGO_RUNQ_SLOTS		256
 #define KGO_POLL_INTERVAL	61	/* slices between looks at the global queue; prime */
@@ -137,6 +138,9 @@ struct kgo_m {
 	bool keep_p;				/* A: asleep only to change CPU */
 	bool stale;				/* L: idle since the last trim */
 	bool retired;				/* L: it is to exit */
+	bool sleeps_alone;			/* L: it left its CPU idle */
+	ktime_t woken_at;			/* L: 0 unless its wake-up is being timed */
+	struct kgo_linger linger;		/* M */
 	struct percpu_ref *kept_ref;		/* M: see kgo_m_keep_ref() */
 	struct kgo_call *call;			/* M: passed across a switch */
 	struct kgo_g *blocked_g;		/* M: its G, after kgo_enter_blocking() */
@@ -201,6 +205,7 @@ struct kgo_runtime {
 	atomic_t nr_spinning ____cacheline_aligned;	/* with one for @wake_pending */
 	unsigned int nr_idle_ps;		/* L+ */
 	unsigned int nr_returning;		/* L+ */
+	cpumask_var_t in_play;			/* A: see idle.h */
 
 	struct kgo_global global ____cacheline_aligned;
 
@@ -277,7 +282,7 @@ static inline struct kgo_p *kgo_nearest_p(const struct kgo_runtime *rt)
 
 /*
  * Leave a reference, or NULL, with the calling M. A goroutine that returns does so for a
- * successor that may want the same. It is dropped within a tick, or when the M idles.
+ * successor that may want the same. The M drops it when it attends, idles or hands off.
  */
 static __always_inline void kgo_m_keep_ref(struct kgo_m *m, struct percpu_ref *ref)
 {

@@ -374,8 +374,7 @@ static noinline void regain_p(struct kgo_m *m, struct kgo_g *g)
 /* Run @g and its successors, until one needs the M. Sets m->successor. */
 static __always_inline void run(struct kgo_m *m, struct kgo_g *g)
 {
-	if (unlikely(kgo_owner_creds_changed(m)))
-		kgo_owner_update_creds(m);
+	kgo_owner_follow_creds(m);
 	if (unlikely(!READ_ONCE(m->p)))
 		regain_p(m, g);
 	set_running(m, g);

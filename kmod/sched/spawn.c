@@ -4,6 +4,18 @@
 
 atomic64_t kgo_last_id;
 
+struct kgo_g *kgo_spawn_alloc(struct kgo_group *group, bool may_sleep)
+{
+	struct kgo_g *g = kgo_g_alloc(group->rt, may_sleep);
+
+	if (IS_ERR(g)) {
+		if (group->limit)
+			kgo_group_give_room(group);
+		kgo_group_drop(group);
+	}
+	return g;
+}
+
 static void queue_globally(struct kgo_runtime *rt, const struct kgo_g_list *list)
 {
 	/* Once queued, the Gs can finish and let the runtime be freed, but only through RCU. */
@@ -26,24 +38,23 @@ static __always_inline int spawn(struct kgo_group *group, kgo_fn_t fn, void *arg
 				 const struct kgo_spawn_opts *opts, bool has_room,
 				 unsigned long site)
 {
-	struct kgo_p *p = kgo_current_p(group->rt);
+	struct kgo_spawn new = { kgo_current_p(group->rt) };
 	struct kgo_g *g;
 	int err;
 
-	err = kgo_spawn_admit(group, p ? kgo_this_m()->hot.g : NULL, has_room);
+	err = kgo_spawn_admit(group, new.p ? kgo_this_m()->hot.g : NULL, has_room) ?:
+	      kgo_spawn_begin(&new, group, fn, opts->compact, site);
 	if (unlikely(err))
 		return err;
-	g = kgo_spawn_begin(&p, group, fn, opts->compact, site);
-	if (IS_ERR(g))
-		return PTR_ERR(g);
 
+	g = new.g;
 	g->arg = opts->arg_size ? memcpy(g->local, arg, opts->arg_size) : arg;
 	if (opts->handle)
 		*opts->handle = kgo_g_get(g);
 	if (opts->start_at)
 		kgo_deadline_delay_start(g, opts->start_at);
 	else
-		kgo_spawn_end(p, g);
+		kgo_spawn_end(&new);
 	return 0;
 }
 
@@ -111,16 +122,19 @@ struct kgo_g *kgo_batch_spawn(struct kgo_batch *batch, struct kgo_group *group, 
 			      bool compact, bool has_room)
 {
 	int err = kgo_spawn_admit(group, NULL, has_room);
+	struct kgo_pooled *pooled;
 	struct kgo_g *g;
 
 	if (unlikely(err))
 		return ERR_PTR(err);
-	g = kgo_g_prepare(kgo_cache_get(&batch->cache, &batch->rt->dead_gs), group, fn,
-			  kgo_take_id(&batch->next_id, &batch->end_id), compact, _RET_IP_, true);
-	if (!IS_ERR(g)) {
-		g->arg = g->local;
-		kgo_g_list_add(&batch->spawned, g);
-	}
+
+	pooled = kgo_cache_get(&batch->cache, &batch->rt->dead_gs);
+	g = pooled ? container_of(pooled, struct kgo_g, pooled) : kgo_spawn_alloc(group, true);
+	if (!pooled && IS_ERR(g))
+		return g;
+	kgo_g_prepare(g, group, fn, kgo_take_id(&batch->next_id, &batch->end_id), compact, _RET_IP_);
+	g->arg = g->local;
+	kgo_g_list_add(&batch->spawned, g);
 	return g;
 }
 

@@ -53,28 +53,19 @@ static __always_inline int kgo_spawn_admit(struct kgo_group *group, struct kgo_g
 	return err == -ETIMEDOUT ? -EAGAIN : err;
 }
 
-/* Turn a pooled G, or else a new one, into an admitted one. Only the latter can sleep. */
-static __always_inline struct kgo_g *kgo_g_prepare(struct kgo_pooled *pooled,
-						   struct kgo_group *group, kgo_fn_t fn, u64 id,
-						   bool compact, unsigned long site,
-						   bool may_sleep)
-{
-	struct kgo_g *g = container_of(pooled, struct kgo_g, pooled);
+/* A new G, for an admitted spawn that the pools cannot supply; or an ERR_PTR(), and no admission. */
+struct kgo_g *kgo_spawn_alloc(struct kgo_group *group, bool may_sleep);
 
-	if (unlikely(!pooled)) {
-		g = kgo_g_alloc(group->rt, may_sleep);
-		if (IS_ERR(g)) {
-			if (group->limit)
-				kgo_group_give_room(group);
-			kgo_group_drop(group);
-			return g;
-		}
-	}
+static __always_inline void kgo_g_prepare(struct kgo_g *g, struct kgo_group *group, kgo_fn_t fn,
+					  u64 id, bool compact, unsigned long site)
+{
 	g->group = group;
 	g->fn = fn;
 	g->id = id;
 	g->signals = 0;
-	g->extras = group->limit ? KGO_G_HAS_ROOM : 0;
+	g->extras = 0;
+	if (unlikely(group->limit))
+		g->extras = KGO_G_HAS_ROOM;
 	g->compact = compact;
 	g->shields = 0;
 	g->thread_locks = 0;
@@ -84,40 +75,48 @@ static __always_inline struct kgo_g *kgo_g_prepare(struct kgo_pooled *pooled,
 	/* Pairs with kgo_g_is_live(): who sees it alive again sees its new group. */
 	smp_store_release(&g->state, KGO_G_RUNNABLE);
 	trace_kgo_spawn(g);
-	return g;
 }
 
-/*
- * After kgo_spawn_admit(), returns the G for the caller to give an argument; or an
- * ERR_PTR(). *@p is the caller's P or NULL, and is updated if the caller slept.
- */
-static __always_inline struct kgo_g *kgo_spawn_begin(struct kgo_p **p, struct kgo_group *group,
-						     kgo_fn_t fn, bool compact, unsigned long site)
+/* A spawn that is under way. */
+struct kgo_spawn {
+	struct kgo_p *p;	/* the caller's, or NULL */
+	struct kgo_g *g;
+};
+
+/* After kgo_spawn_admit(), make @spawn->g. The caller gives it an argument. May change @spawn->p. */
+static __always_inline int kgo_spawn_begin(struct kgo_spawn *spawn, struct kgo_group *group,
+					   kgo_fn_t fn, bool compact, unsigned long site)
 {
 	struct kgo_runtime *rt = group->rt;
+	struct kgo_p *p = spawn->p;
 	struct kgo_pooled *pooled;
-	struct kgo_g *g;
 	u64 id;
 
-	if (likely(*p)) {
-		pooled = kgo_cache_get(&(*p)->dead_gs, &rt->dead_gs);
-		id = kgo_take_id(&(*p)->next_id, &(*p)->end_id);
+	if (likely(p)) {
+		pooled = kgo_cache_get(&p->dead_gs, &rt->dead_gs);
+		id = kgo_take_id(&p->next_id, &p->end_id);
 	} else {
 		pooled = kgo_depot_get(&rt->dead_gs);
 		id = atomic64_inc_return(&kgo_last_id);
 	}
-	g = kgo_g_prepare(pooled, group, fn, id, compact, site, false);
-	if (unlikely(!pooled) && !IS_ERR(g))
-		*p = kgo_current_p(rt);
-	return g;
+	if (likely(pooled)) {
+		spawn->g = container_of(pooled, struct kgo_g, pooled);
+	} else {
+		spawn->g = kgo_spawn_alloc(group, false);
+		if (IS_ERR(spawn->g))
+			return PTR_ERR(spawn->g);
+		spawn->p = kgo_current_p(rt);
+	}
+	kgo_g_prepare(spawn->g, group, fn, id, compact, site);
+	return 0;
 }
 
-static __always_inline void kgo_spawn_end(struct kgo_p *p, struct kgo_g *g)
+static __always_inline void kgo_spawn_end(const struct kgo_spawn *spawn)
 {
-	if (unlikely(!p))
-		return kgo_spawn_globally(g);
-	p->counters.spawns++;
-	kgo_run_next(p, g);
+	if (unlikely(!spawn->p))
+		return kgo_spawn_globally(spawn->g);
+	spawn->p->counters.spawns++;
+	kgo_run_next(spawn->p, spawn->g);
 }
 
 /* False if @g was cancelled while it waited for its start time. */

@@ -6,10 +6,11 @@
 #include "sync/chan.h"
 #include "sync/chan_user.h"
 
-static int transfer_through(struct kgo_chan *chan, enum kgo_chan_dir dir, void __user *elem,
-			    void *copy, ktime_t deadline)
+/* Inline, since copies of a constant size need no checks at run time. */
+static __always_inline int transfer_through(struct kgo_chan *chan, enum kgo_chan_dir dir,
+					    void __user *elem, void *copy, size_t size,
+					    ktime_t deadline)
 {
-	size_t size = chan->elem_size;
 	int err;
 
 	if (copy_from_user(copy, elem, size))
@@ -37,13 +38,15 @@ static int transfer_user(struct kgo_chan *chan, enum kgo_chan_dir dir, void __us
 
 	if (dir == KGO_CHAN_RECV && !elem)
 		return kgo_chan_recv_raw(chan, NULL, deadline);
+	if (size == sizeof(u64))
+		return transfer_through(chan, dir, elem, small, sizeof(u64), deadline);
 	if (size <= sizeof(small))
-		return transfer_through(chan, dir, elem, small, deadline);
+		return transfer_through(chan, dir, elem, small, size, deadline);
 
 	copy = g ? kgo_scratch(g, size) : kvmalloc(size, GFP_KERNEL_ACCOUNT);
 	if (!copy)
 		return -ENOMEM;
-	err = transfer_through(chan, dir, elem, copy, deadline);
+	err = transfer_through(chan, dir, elem, copy, size, deadline);
 	if (!g)
 		kvfree(copy);
 	return err;

@@ -14,11 +14,11 @@ static struct kgo_handle __rcu **recent_slot(struct kgo_handles *handles, u64 id
 	return &handles->recent[id % KGO_HANDLES_RECENT];
 }
 
-/* A handle is in the table from when it is reserved, but stands for nothing until then. */
-static bool is_installed(const struct kgo_handle *handle)
+/* A handle is in the table from when it is reserved, but is open only once installed. */
+static bool is_open(const struct kgo_handle *handle)
 {
 	/* Pairs with the release in kgo_handle_install(). */
-	return handle && smp_load_acquire(&handle->type);
+	return handle && smp_load_acquire(&handle->open_as);
 }
 
 void kgo_handles_init(struct kgo_handles *handles, unsigned int limit)
@@ -68,11 +68,12 @@ long kgo_handle_install(struct kgo_handle *handle, const struct kgo_handle_type 
 	}
 
 	type->get(object);
+	handle->type = type;
 	handle->object = object;
 
 	xa_lock(&handles->table);
-	/* Pairs with is_installed(). */
-	smp_store_release(&handle->type, type);
+	/* Pairs with is_open(). */
+	smp_store_release(&handle->open_as, type);
 	rcu_assign_pointer(*recent_slot(handles, id), handle);
 	WRITE_ONCE(handles->count, handles->count + 1);
 	too_late = handles->closing;
@@ -95,7 +96,7 @@ struct kgo_handle *kgo_handle_get(struct kgo_handles *handles, u64 id,
 	handle = rcu_dereference(*recent_slot(handles, id));
 	if (!handle || handle->id != id)
 		handle = xa_load(&handles->table, index_of(id));
-	if (!is_installed(handle) || handle->id != id)
+	if (!is_open(handle) || handle->id != id)
 		err = -EBADF;
 	else if (type && handle->type != type)
 		err = -EBADFD;
@@ -134,13 +135,13 @@ int kgo_handle_close(struct kgo_handle *handle)
 	bool removed;
 
 	xa_lock(&handles->table);
-	removed = !handle->closed;
+	removed = handle->open_as;
 	if (removed) {
 		if (rcu_access_pointer(*recent) == handle)
 			RCU_INIT_POINTER(*recent, NULL);
 		__xa_erase(&handles->table, index_of(handle->id));
 		WRITE_ONCE(handles->count, handles->count - 1);
-		WRITE_ONCE(handle->closed, true);
+		WRITE_ONCE(handle->open_as, NULL);
 	}
 	xa_unlock(&handles->table);
 	if (!removed)
@@ -184,7 +185,7 @@ void kgo_handles_close_all(struct kgo_handles *handles)
 
 	rcu_read_lock();
 	xa_for_each(&handles->table, index, handle) {
-		if (!is_installed(handle) || !refcount_inc_not_zero(&handle->refs))
+		if (!is_open(handle) || !refcount_inc_not_zero(&handle->refs))
 			continue;
 		rcu_read_unlock();
 		kgo_handle_close_and_put(handle);

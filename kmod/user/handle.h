@@ -37,13 +37,13 @@ struct kgo_handles {
 	struct kgo_handle __rcu *recent[KGO_HANDLES_RECENT] ____cacheline_aligned;
 };
 
-/* Constant once installed, but for @closed and the fields after it. Keeps @object usable. */
+/* Constant once installed, but for @open_as and the fields after it. Keeps @object usable. */
 struct kgo_handle {
 	u64 id;
 	const struct kgo_handle_type *type;
 	void *object;
 	struct kgo_handles *handles;
-	bool closed;		/* the table's lock; read by anyone */
+	const struct kgo_handle_type *open_as;	/* the table's lock, and read by anyone: @type or NULL */
 	refcount_t refs;
 	atomic_t has_owner;	/* whoever sets it passes @owned to a group */
 	struct kgo_owned owned;
@@ -72,6 +72,14 @@ long kgo_handle_install(struct kgo_handle *handle, const struct kgo_handle_type 
 struct kgo_handle *kgo_handle_get(struct kgo_handles *handles, u64 id,
 				  const struct kgo_handle_type *type);
 void kgo_handle_put(struct kgo_handle *handle);
+
+/* Whether kgo_handle_get() would return @handle, for a caller that has a reference. */
+static __always_inline bool kgo_handle_is(const struct kgo_handle *handle, u64 id,
+					  const struct kgo_handle_type *type)
+{
+	/* A close that races with this may as well come just after. */
+	return handle->id == id && data_race(handle->open_as) == type;
+}
 
 /* Another reference, for a caller that has one, or that is sure to install @handle. */
 static inline struct kgo_handle *kgo_handle_hold(struct kgo_handle *handle)

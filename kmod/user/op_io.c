@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "io/file.h"
+#include "io/disk.h"
 #include "user/op.h"
 
 static void file_get(void *file)
@@ -152,9 +152,9 @@ long kgo_op_read(struct kgo_request *req)
 /* Not for TCP, whose own -ETIMEDOUT is reported only once, and would be lost. */
 long kgo_op_read_now(struct kgo_request *req)
 {
-	const struct kgo_file *file = req->object;
+	struct kgo_file *file = req->object;
 
-	return file->kind == KGO_FILE_TCP ? -ETIMEDOUT : kgo_op_read(req);
+	return file->kind == KGO_FILE_TCP || kgo_disk_must_wait(file) ? -ETIMEDOUT : kgo_op_read(req);
 }
 
 long kgo_op_write(struct kgo_request *req)

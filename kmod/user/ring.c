@@ -273,13 +273,13 @@ static noinline int post_slow(struct kgo_ring *ring, const struct kgo_cqe *cqe, 
 }
 
 /* Most completions find room, and nobody who wants to hear of them yet. */
-int kgo_ring_post(struct kgo_ring *ring, const struct kgo_cqe *cqe, ktime_t deadline)
+static __always_inline bool post_quickly(struct kgo_ring *ring, const struct kgo_cqe *cqe)
 {
 	bool posted;
 	u32 ready;
 
 	if (ring->eventfd || !kgo_quick_trylock(&ring->cq_lock))
-		return post_slow(ring, cqe, deadline);
+		return false;
 	ready = cq_ready(ring);
 	posted = ready < ring->cq_entries && ready + 1 < ring->wanted && !ring->backlog &&
 		 /* As in notify(). */
@@ -287,12 +287,20 @@ int kgo_ring_post(struct kgo_ring *ring, const struct kgo_cqe *cqe, ktime_t dead
 	if (likely(posted))
 		cq_push(ring, cqe);
 	kgo_quick_unlock(&ring->cq_lock);
-	return likely(posted) ? 0 : post_slow(ring, cqe, deadline);
+	return likely(posted);
+}
+
+int kgo_ring_post(struct kgo_ring *ring, const struct kgo_cqe *cqe, ktime_t deadline)
+{
+	return post_quickly(ring, cqe) ? 0 : post_slow(ring, cqe, deadline);
 }
 
 void kgo_ring_post_own(struct kgo_ring *ring, const struct kgo_cqe *cqe)
 {
 	lockdep_assert_held(&ring->sq_lock);
+	if (post_quickly(ring, cqe))
+		return;
+
 	spin_lock_irq(&ring->cq_lock);
 	if (!post_or_back_up(ring, cqe)) {
 		WARN_ON_ONCE(ring->holding);
@@ -320,12 +328,31 @@ static int check_enough(struct kgo_ring *ring, u32 count)
 	return err;
 }
 
+struct demand {
+	const struct kgo_rings *shared;
+	u32 count;
+};
+
+/* A program that corrupts these misleads only itself. */
+static bool looks_enough(const void *arg)
+{
+	const struct demand *demand = arg;
+
+	return READ_ONCE(demand->shared->cq_tail) - READ_ONCE(demand->shared->cq_head) >=
+	       demand->count;
+}
+
 int kgo_ring_wait(struct kgo_ring *ring, u32 count, ktime_t deadline)
 {
 	ktime_t *expires = deadline == KGO_FOREVER ? NULL : &deadline;
 	bool timed_out = false;
+	struct demand demand = { ring->shared, count };
 	DEFINE_WAIT(wait);
 	int err;
+
+	if (looks_enough(&demand) ||
+	    (kgo_may_linger() && kgo_linger(&ring->linger, looks_enough, &demand, deadline)))
+		return 0;
 
 	for (;;) {
 		prepare_to_wait(&ring->sleepers, &wait, TASK_INTERRUPTIBLE);

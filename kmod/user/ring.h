@@ -14,6 +14,8 @@
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 
+#include "sched/linger.h"
+
 /*
  * I: Set by kgo_ring_map(), and constant until kgo_ring_unmap().
  * S: @sq_lock.
@@ -40,6 +42,7 @@ struct kgo_ring {
 	struct kgo_cqe held;		/* C: the submitter's own, which found no room */
 	struct list_head posters;	/* C: goroutines that wait for room, oldest first */
 	struct eventfd_ctx *eventfd;	/* I */
+	struct kgo_linger linger;	/* of threads that wait for goroutines */
 	wait_queue_head_t sleepers;	/* threads in kgo_ring_wait() */
 	wait_queue_head_t pollers;
 };

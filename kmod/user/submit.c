@@ -50,12 +50,11 @@ const struct kgo_handle_type kgo_goroutine_handle = {
 	goroutine_get, goroutine_put, goroutine_forget
 };
 
-static __always_inline long run_op(struct kgo_user *user, const struct kgo_sqe *sqe,
-				   kgo_op_fn_t *fn, ktime_t deadline, s64 *value)
+static __always_inline long run_op(struct kgo_user *user, const struct kgo_sqe *sqe, s64 *value)
 {
-	const struct kgo_handle_type *type = kgo_op_of(sqe)->type;
-	struct kgo_request req = { .user = user, .sqe = sqe, .deadline = deadline };
-	long result = type ? kgo_op_run_on_handle(&req, type, fn) : fn(&req);
+	struct kgo_request req = { user, sqe, .deadline = kgo_user_deadline(sqe->deadline) };
+	const struct kgo_op *op = kgo_op_of(sqe);
+	long result = op->type ? kgo_op_run_on_handle(&req, op->type, op->run) : op->run(&req);
 
 	*value = req.value;
 	return result;
@@ -66,8 +65,7 @@ static __always_inline long run_job(struct kgo_user *user, union job *job)
 {
 	const struct kgo_sqe *sqe = &job->sqe;
 	s64 value;
-	long result = run_op(user, sqe, kgo_op_of(sqe)->run, kgo_user_deadline(sqe->deadline),
-			     &value);
+	long result = run_op(user, sqe, &value);
 
 	job->cqe = (struct kgo_cqe){ sqe->user_data, result, value };
 	return result;
@@ -156,21 +154,52 @@ static long spawn_named(struct kgo_user *user, struct kgo_batch *batch, const st
 	return kgo_handle_install(name, &kgo_goroutine_handle, g);
 }
 
+/* One batch of submissions. */
+struct submission {
+	struct kgo_batch batch;
+	struct kgo_handle *handle;	/* NULL, or a reference to the last one used */
+};
+
+/* Entries in a row mostly name the same handle. */
+static __always_inline int find_handle(struct submission *submission, struct kgo_request *req,
+				       const struct kgo_handle_type *type)
+{
+	struct kgo_handle *handle = submission->handle;
+
+	if (!handle || !kgo_handle_is(handle, req->sqe->handle, type)) {
+		handle = kgo_handle_get(&req->user->handles, req->sqe->handle, type);
+		if (IS_ERR(handle))
+			return PTR_ERR(handle);
+		if (submission->handle)
+			kgo_handle_put(submission->handle);
+		submission->handle = handle;
+	}
+	req->handle = handle;
+	req->object = handle->object;
+	return 0;
+}
+
 /* Returns false, having done nothing, if the operation needs a goroutine. */
-static __always_inline bool finish_at_once(struct kgo_user *user, const struct kgo_sqe *sqe,
-					   struct kgo_cqe *cqe)
+static __always_inline bool finish_at_once(struct kgo_user *user, struct submission *submission,
+					   const struct kgo_sqe *sqe, struct kgo_cqe *cqe)
 {
 	const struct kgo_op *op = kgo_op_of(sqe);
+	struct kgo_request req;
 
 	if (!op->attempt && op->runner != KGO_BY_SUBMITTER)
 		return false;
-	cqe->result = run_op(user, sqe, op->attempt ?: op->run, KGO_NOW, &cqe->value);
+	req = (struct kgo_request){ .user = user, .sqe = sqe, .deadline = KGO_NOW };
+	cqe->result = op->type ? find_handle(submission, &req, op->type) : 0;
+	if (!cqe->result)
+		cqe->result = (op->attempt ?: op->run)(&req);
+	cqe->value = req.value;
 	return !op->attempt || (cqe->result != -ETIMEDOUT && cqe->result != -EINTR);
 }
 
-static __always_inline void submit_one(struct kgo_user *user, struct kgo_batch *batch,
+static __always_inline void submit_one(struct kgo_user *user, struct submission *submission,
 				       struct kgo_sqe *sqe)
 {
+	struct kgo_batch *batch = &submission->batch;
 	struct kgo_cqe cqe = { .user_data = sqe->user_data, .result = kgo_op_check(sqe) };
 
 	if (unlikely(cqe.result)) {
@@ -183,7 +212,7 @@ static __always_inline void submit_one(struct kgo_user *user, struct kgo_batch *
 		cqe.result = PTR_ERR_OR_ZERO(spawn(user, batch, sqe, run_queued, false));
 		if (!cqe.result)
 			return;
-	} else if (!finish_at_once(user, sqe, &cqe)) {
+	} else if (!finish_at_once(user, submission, sqe, &cqe)) {
 		cqe.result = PTR_ERR_OR_ZERO(spawn_in(user, batch, user->root, sqe, run_queued,
 						      false));
 		if (!cqe.result)
@@ -196,17 +225,20 @@ static __always_inline void submit_one(struct kgo_user *user, struct kgo_batch *
 static u32 submit_batch(struct kgo_user *user, u32 count)
 {
 	struct kgo_ring *ring = &user->ring;
-	struct kgo_batch batch;
+	struct submission submission;
 	struct kgo_sqe sqe;
 	u32 taken;
 
-	kgo_batch_begin(&batch, user->rt);
+	submission.handle = NULL;
+	kgo_batch_begin(&submission.batch, user->rt);
 	for (taken = 0; taken < count && !kgo_ring_has_backlog(ring); taken++) {
 		kgo_ring_take(ring, &sqe);
-		submit_one(user, &batch, &sqe);
+		submit_one(user, &submission, &sqe);
 	}
 	kgo_ring_release_taken(ring);
-	kgo_batch_end(&batch);
+	kgo_batch_end(&submission.batch);
+	if (submission.handle)
+		kgo_handle_put(submission.handle);
 	return taken;
 }
 
@@ -291,6 +323,11 @@ static int cancel_and_join(struct kgo_g *g)
 	return err ? -EINTR : 0;
 }
 
+static bool has_returned(const void *g)
+{
+	return !kgo_g_is_live(g);
+}
+
 static int call_in_goroutine(struct kgo_user *user, struct kgo_run_args *args)
 {
 	const union job *job;
@@ -307,6 +344,8 @@ static int call_in_goroutine(struct kgo_user *user, struct kgo_run_args *args)
 	if (IS_ERR(g))
 		return restartable(PTR_ERR(g));
 
+	if (kgo_may_linger())
+		kgo_linger(&user->ring.linger, has_returned, g, KGO_FOREVER);
 	interrupted = kgo_join(g, NULL, KGO_FOREVER);
 	err = interrupted ? cancel_and_join(g) : 0;
 	if (!err) {
@@ -333,8 +372,7 @@ int kgo_ioctl_call(struct kgo_user *user, void *data)
 	if (op->runner == KGO_BY_GOROUTINE || sqe->group)
 		err = call_in_goroutine(user, args);
 	else
-		args->result = run_op(user, sqe, op->run, kgo_user_deadline(sqe->deadline),
-				      &args->value);
+		args->result = run_op(user, sqe, &args->value);
 	if (!err && args->result == -EINTR && !op->irreversible)
 		return -ERESTARTNOHAND;
 	return err;
