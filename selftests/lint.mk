@@ -41,7 +41,7 @@ ignored += $(if $(filter %/kgoctl.h,$<),--ignore MACRO_ARG_REUSE)
 bpf-idioms := MACRO_ARG_REUSE MACRO_ARG_PRECEDENCE COMPLEX_MACRO SIZEOF_ADDRESS VOLATILE \
 	NEW_TYPEDEFS CAMELCASE SPACING MACRO_WITH_FLOW_CONTROL ASSIGN_IN_IF AVOID_EXTERNS \
 	FUNCTION_ARGUMENTS USE_NEGATIVE_ERRNO
-bpf-files := %.bpf.c userlib/include/kgo/bpf/% uapi/linux/kgo_bpf.h selftests/bpf/case.h
+bpf-files := %.bpf.c %.bpf.h userlib/include/kgo/bpf/% uapi/linux/kgo_bpf.h selftests/bpf/case.h
 ignored += $(if $(filter $(bpf-files),$<),$(bpf-idioms:%=--ignore %))
 
 # This runs sleepable programs, and evaluates a call on one branch or the other.

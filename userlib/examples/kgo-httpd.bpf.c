@@ -39,7 +39,7 @@ struct request {
 };
 
 /* The functions that read a request return 0, a status to refuse it with, or an errno. */
-static long read_line(kgo_buf buf, struct request *req, kgo_str *line)
+static inline long read_line(kgo_buf buf, struct request *req, kgo_str *line)
 {
 	*line = kgo_buf_read_line(buf);
 	req->header_bytes += kgo_len(*line) + 2;
@@ -52,7 +52,7 @@ static long read_line(kgo_buf buf, struct request *req, kgo_str *line)
 
 #define consists_of(text, set) (kgo_len(text) && kgo_span(text, set) == kgo_len(text))
 
-static long parse_target(struct request *req, kgo_str target)
+static inline long parse_target(struct request *req, kgo_str target)
 {
 	if (kgo_equal(target, "/"))
 		return 0;
@@ -71,7 +71,7 @@ static long parse_target(struct request *req, kgo_str target)
 	return 0;
 }
 
-static long parse_request_line(struct request *req, kgo_str line)
+static inline long parse_request_line(struct request *req, kgo_str line)
 {
 	kgo_str method = kgo_cut(&line, ' ');
 	kgo_str target = kgo_cut(&line, ' ');
@@ -114,7 +114,7 @@ static long parse_length(struct request *req, kgo_str value)
 	return length > BODY_MAX ? 413 : 0;
 }
 
-static long parse_header(struct request *req, kgo_str line)
+static inline long parse_header(struct request *req, kgo_str line)
 {
 	long colon = kgo_span(line, TOKEN);
 	kgo_str name = kgo_prefix(line, colon);
@@ -161,7 +161,7 @@ static long read_request(kgo_buf buf, struct request *req)
 }
 
 /* Get past the body, or else decide that nothing more will be read. */
-static long finish_request(kgo_buf buf, struct request *req)
+static inline long finish_request(kgo_buf buf, struct request *req)
 {
 	/* A client that waits to be asked for its body may or may not send it anyway. */
 	if (req->closes || (req->old && !req->keeps_alive) ||
@@ -219,7 +219,7 @@ static long reply_error(kgo_buf buf, long status, enum persistence persistence)
 			      status_text(status), connection_header(persistence));
 }
 
-static long reply_hello(kgo_buf buf, const struct file_request *req)
+static inline long reply_hello(kgo_buf buf, const struct file_request *req)
 {
 	if (req->persistence == PERSIST && !req->head)
 		return kgo_buf_write_str(buf, HELLO_HEADERS "\r\n" HELLO);
@@ -228,7 +228,7 @@ static long reply_hello(kgo_buf buf, const struct file_request *req)
 }
 
 /* Returns 0 if it has replied, the status to reply with, or an errno. */
-static long route(kgo_buf buf, struct request *req, const struct kgo_ip *client)
+static inline long route(kgo_buf buf, struct request *req, const struct kgo_ip *client)
 {
 	long ret;
 

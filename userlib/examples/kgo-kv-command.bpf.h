@@ -10,6 +10,7 @@
 #define KEYS_MAX	1024		/* in one DEL or EXISTS */
 #define BULK_MAX	(512 << 20)	/* as in Redis, a longer argument is a protocol error */
 #define DIGITS_MAX	10
+#define WORDS_PER_STEP	3		/* the verifier follows each */
 
 struct key {
 	__u64 words[KEY_MAX / 8];	/* padded with zeroes */
@@ -140,12 +141,14 @@ static inline long read_bulk(struct conn *conn, struct command *cmd)
 		return err;
 
 	len = cmd->number_line + cmd->number + 2;
-	if (len <= unread(conn))
+	if (len <= unread(conn)) {
 		conn->next += len;
-	else if (cmd->number <= VALUE_MAX || cmd->number > BULK_MAX)
-		return cmd->number <= VALUE_MAX ? -EAGAIN : -EBADMSG;
-	else
+	} else {
+		if (cmd->number <= VALUE_MAX || cmd->number > BULK_MAX)
+			return cmd->number <= VALUE_MAX ? -EAGAIN : -EBADMSG;
+		/* It is too long anyway, so its command need not wait for the rest. */
 		skip(conn, len);
+	}
 	add_word(conn, cmd, conn->next - cmd->number - 2, cmd->number);
 	return 0;
 }
@@ -234,7 +237,7 @@ static long skip_negative_count(struct conn *conn, struct command *cmd)
 	return err;
 }
 
-/* Read at least one word. The command is whole if it then has as many as its count, but for 0. */
+/* Read a few words. The command is whole once it has as many as its count, unless that is 0. */
 static long read_more(struct conn *conn, struct command *cmd)
 {
 	if (!cmd->count) {
@@ -257,7 +260,15 @@ static long read_more(struct conn *conn, struct command *cmd)
 		if (!cmd->count)
 			return 0;
 	}
-	return read_bulk(conn, cmd);
+
+#pragma nounroll
+	for (int i = 0; i < WORDS_PER_STEP; i++) {
+		long err = read_bulk(conn, cmd);
+
+		if (err || cmd->words == cmd->count)
+			return err;
+	}
+	return 0;
 }
 
 #endif /* KGO_KV_COMMAND_BPF_H */

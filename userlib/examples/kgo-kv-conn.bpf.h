@@ -54,7 +54,8 @@ static inline void skip(struct conn *conn, unsigned long len)
 
 static long flush(struct conn *conn)
 {
-	long len = conn->out_len, sent = len ? kgo_write(conn->file, conn->out, len, KGO_FOREVER) : 0;
+	long len = conn->out_len;
+	long sent = len ? kgo_write(conn->file, conn->out, len, KGO_FOREVER) : 0;
 
 	conn->out_len = 0;
 	return sent == len ? 0 : sent < 0 ? sent : -EPIPE;

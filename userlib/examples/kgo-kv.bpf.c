@@ -9,6 +9,10 @@ struct value {
 	char data[VALUE_MAX];
 };
 
+struct short_value {
+	__u64 words[4];
+};
+
 /* The process sets its size. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -18,6 +22,15 @@ struct {
 
 /* Held for the whole of a command, but not while its reply is sent. */
 static kgo_handle store_lock;
+
+/* Both have room for VALUE_MAX bytes. A short value is not worth a call. */
+static inline void copy_value(void *to, const void *from, unsigned long len)
+{
+	if (len <= sizeof(struct short_value))
+		*(struct short_value *)to = *(const struct short_value *)from;
+	else
+		kgo_memcpy(*(char (*)[VALUE_MAX])to, *(const char (*)[VALUE_MAX])from, len);
+}
 
 /* The functions that answer a command write a @reply, and return its length. */
 
@@ -42,7 +55,7 @@ static long reply_bulk(struct piece *reply, const void *data, unsigned long len)
 		text[i] = '0' + rest % 10;
 	text += digits + 3;
 	__builtin_memcpy(text - 2, "\r\n", 2);
-	kgo_memcpy(text, data, len);
+	copy_value(text, data, len);
 	__builtin_memcpy(text + len, "\r\n", 2);
 	return digits + len + 5;
 }
@@ -71,7 +84,8 @@ static inline long set(struct conn *conn, const struct command *cmd, struct piec
 
 	if (!value)
 		return reply_error(reply, "the store is full");
-	value->len = kgo_memcpy(value->data, input_at(conn, cmd->last_at)->data, cmd->last_len);
+	value->len = cmd->last_len;
+	copy_value(value->data, input_at(conn, cmd->last_at), cmd->last_len);
 	return reply_with(reply, "+OK\r\n");
 }
 
@@ -159,7 +173,7 @@ static long answer(struct conn *conn, struct command *cmd, struct piece *reply)
 	return use_store(conn, cmd, reply);
 }
 
-/* Read a word, and answer if that completes a command. */
+/* Read some words, and answer if that completes a command. */
 static inline long step(struct conn *conn, struct command *cmd)
 {
 	long ret = read_more(conn, cmd);

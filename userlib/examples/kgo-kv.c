@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * A key-value store that speaks the Redis protocol. All of it is in kgo-kv.bpf.c;
- * this process only loads that, and waits.
+ * A key-value store that speaks the Redis protocol. All of it is in BPF, from
+ * kgo-kv.bpf.c on; this process only loads that, and waits.
  */
 #include <getopt.h>
 #include <libkgo_bpf.h>
