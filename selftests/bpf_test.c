@@ -439,6 +439,51 @@ TEST_F(bpf, a_loader_can_drop_its_privileges)
 	EXPECT_EQ(wait_for(child), 0);
 }
 
+static void tell_to_dial(struct kgo *kgo, int64_t chan)
+{
+	must(kgo_call(kgo, kgo_op_chan_send(chan, &(long){ 0 }, sizeof(long))));
+}
+
+/* The M is never idle, and goes straight from one program to the other. */
+static int64_t dial_after_setuid(bool suspend)
+{
+	struct kgo *kgo = open_with((struct kgo_options){ .maxprocs = 1 });
+	int64_t chan = must(kgo_call(kgo, kgo_op_chan_make(sizeof(long), 1))), id;
+	struct kgo_sqe op;
+
+	load(kgo, 1, " keep_yielding dial_when_told ");
+	op = func_op(kgo, "dial_when_told", 0, NULL);
+	op.handle = chan;
+	id = must(kgo_spawn(kgo, op));
+	tell_to_dial(kgo, chan);
+	require(next_cqe(kgo).result == -ECONNREFUSED);
+
+	if (suspend) {
+		/* Once it waits for the channel, its next safe point is inside the dial. */
+		usleep(MOMENT / 1000);
+		must(kgo_park(kgo, id));
+		tell_to_dial(kgo, chan);
+		usleep(MOMENT / 1000);
+	}
+	become_nobody();
+	if (suspend)
+		must(kgo_unpark(kgo, id));
+	else
+		tell_to_dial(kgo, chan);
+	return next_cqe(kgo).result;
+}
+
+TEST_F(bpf, io_after_a_wait_has_only_the_privileges_that_are_left)
+{
+	for (int suspend = 0; suspend < 2; suspend++) {
+		pid_t child = must_sys(fork());
+
+		if (!child)
+			_exit(dial_after_setuid(suspend) != -EPERM);
+		EXPECT_EQ(wait_for(child), 0);
+	}
+}
+
 TEST_F(bpf, an_unprivileged_process_runs_a_program_that_it_is_given)
 {
 	struct bpf_object *object = load_version(self->kgo, 1, " add ");

@@ -49,7 +49,7 @@ waits_on_its_socket()
 
 an_owner_dumps_with_symbols_and_no_addresses()
 {
-	eventually waits_on_its_socket && has "$tmp/out" '^	kgo_wait_on\+0x' &&
+	eventually waits_on_its_socket && has "$tmp/out" '^	kgo_accept\+0x' &&
 		! grep -E 'ffff[0-9a-f]{12}' "$tmp/out" &&
 		grep -qw "$(sed -n 's/.*(inode \([0-9]*\)).*/\1/p' "$tmp/out" | head -n 1)" /proc/net/tcp
 }

@@ -201,6 +201,43 @@ TEST_F(io, a_cached_read_finishes_in_the_submission)
 	EXPECT_EQ(kgo_call(self->kgo, kgo_op_read(file, got, BIG)), 4096);
 }
 
+TEST_F(io, a_read_of_a_pipe_finishes_in_the_submission_or_else_waits)
+{
+	struct kgo_cqe cqe;
+	int64_t reader;
+	int fds[2];
+
+	must_sys(pipe(fds));
+	reader = adopt_fd(self->kgo, fds[0]);
+	ASSERT_EQ(write(fds[1], "now", 3), 3);
+	queue(self->kgo, 0, kgo_op_read(reader, got, BIG));
+	must(kgo_submit(self->kgo));
+	ASSERT_EQ(kgo_peek(self->kgo, &cqe, 1), 1);
+	EXPECT_EQ(cqe.result, 3);
+	EXPECT_EQ(stats_of(self->kgo).total.runs, 0);
+
+	queue(self->kgo, 0, kgo_op_read(reader, got + 3, BIG - 3));
+	EXPECT_TRUE(stays_quiet(self->kgo));
+	ASSERT_EQ(write(fds[1], "later", 5), 5);
+	EXPECT_EQ(next_cqe(self->kgo).result, 5);
+	EXPECT_EQ(memcmp(got, "nowlater", 8), 0);
+}
+
+/* The built-in reads into kernel memory, and so in place. */
+TEST_F(io, an_echo_steps_over_urgent_data_and_sees_the_end)
+{
+	struct kgo_sockaddr addr;
+	int fd;
+
+	start_echo(self->kgo, &addr);
+	fd = connected_socket(SOCK_STREAM, &addr);
+	ASSERT_EQ(send(fd, "ab!", 3, MSG_OOB | MSG_MORE), 3);
+	ASSERT_EQ(send(fd, "cd", 2, MSG_MORE), 2);
+	must_sys(shutdown(fd, SHUT_WR));
+	EXPECT_EQ(recv(fd, got, BIG, MSG_WAITALL), 4);
+	EXPECT_EQ(memcmp(got, "abcd", 4), 0);
+}
+
 TEST(direct_and_cold_io_reach_the_disk_within_the_pinning_limit)
 {
 	enum { BLOCKS = 32, BLOCK = 4096 };

@@ -402,16 +402,47 @@ TEST_F(ring, maxprocs_changes_with_goroutines_in_flight)
 	EXPECT_EQ(next_cqe(self->kgo).user_data, 1);
 }
 
-TEST(maxprocs_follows_affinity)
+static void move_to(int cpu)
 {
-	int cpu = sched_getcpu();
-	struct kgo_p_stats_args p;
 	cpu_set_t cpus;
-	struct kgo *kgo;
 
 	CPU_ZERO(&cpus);
 	CPU_SET(cpu, &cpus);
 	must_sys(sched_setaffinity(0, sizeof(cpus), &cpus));
+}
+
+static uint64_t wakeups_in_calls(struct kgo *kgo, int calls)
+{
+	uint64_t before = stats_of(kgo).wakeups;
+
+	while (calls--)
+		must(kgo_call(kgo, kgo_op_nop()));
+	return stats_of(kgo).wakeups - before;
+}
+
+TEST(an_m_polls_between_calls_in_quick_succession_and_then_sleeps)
+{
+	struct kgo *kgo;
+
+	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
+		SKIP(return, "needs two CPUs");
+	if (!access("/proc/lockdep", F_OK))
+		SKIP(return, "no call is quick on a debug kernel");
+	move_to(1);
+	kgo = open_default();
+	move_to(0);
+	EXPECT_TRUE(eventually(wakeups_in_calls(kgo, 400) < 100));
+	EXPECT_TRUE(eventually(stats_of(kgo).idle_procs == 1));
+	kgo_close(kgo);
+}
+
+TEST(maxprocs_follows_affinity)
+{
+	int cpu = sched_getcpu();
+	struct kgo_p_stats_args p;
+	struct kgo *kgo;
+
+	move_to(cpu);
 	kgo = open_default();
 	EXPECT_EQ(stats_of(kgo).ps, 1);
 	ASSERT_EQ(kgo_p_stats(kgo, 0, &p), 0);

@@ -32,6 +32,27 @@ KGO_FUNC(add, args)
 	return args->arg + args->handle;
 }
 
+KGO_FUNC(keep_yielding, args)
+{
+	kgo_loop
+		kgo_yield();
+	return 0;
+}
+
+/* Nothing listens there, so this tells only whether it may dial. */
+KGO_FUNC(dial_when_told, args)
+{
+	long word;
+
+	kgo_spawn(KGO_GROUP_SELF, keep_yielding);
+	kgo_loop {
+		if (kgo_chan_recv(args->handle, &word, KGO_FOREVER))
+			break;
+		kgo_post(kgo_dial(SOCK_STREAM, "@kgo-selftest-nobody", KGO_FOREVER), 0, KGO_FOREVER);
+	}
+	return 0;
+}
+
 KGO_FUNC(refused, args)
 {
 	return bpf_get_current_pid_tgid();
@@ -154,7 +175,7 @@ SEC("syscall") int outside(struct kgo_bpf_args *args)
 
 	kgo_loop
 		return __LINE__;
-	if (kgo_local(long) || kgo_bpf_equal(0, 0, 0, 0, false))
+	if (kgo_local(long) || kgo_bpf_equal(0, 0, 0, 0, false) || kgo_bpf_word(1))
 		return __LINE__;
 
 	REFUSED(kgo_spawn(KGO_GROUP_SELF, add));
@@ -163,6 +184,10 @@ SEC("syscall") int outside(struct kgo_bpf_args *args)
 	REFUSED(kgo_yield());
 	REFUSED(kgo_sleep(KGO_FOREVER));
 	REFUSED(kgo_park(KGO_FOREVER));
+	REFUSED(kgo_timer_start(handle, 0, 0));
+	REFUSED(kgo_timer_stop(handle));
+	REFUSED(kgo_group_cancel(handle));
+	REFUSED(kgo_group_wait(handle, KGO_FOREVER));
 	REFUSED(kgo_self());
 	REFUSED(kgo_cancel(handle));
 	REFUSED(kgo_post(0, 0, KGO_FOREVER));

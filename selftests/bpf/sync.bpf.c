@@ -37,6 +37,32 @@ TEST(channels_are_fifo_at_every_capacity_and_drain_after_close)
 	return 0;
 }
 
+/* More than a goroutine keeps at hand, so that they push each other from place to place. */
+TEST(each_of_many_handles_names_its_own_channel_until_closed)
+{
+	static kgo_handle chans[12];
+	long word = 0;
+
+	for (int i = 0; i < 12; i++)
+		chans[i] = kgo_chan_make(long, 1);
+	kgo_for(round, 144) {
+		kgo_handle *first = kgo_element(chans, round / 12);
+		kgo_handle *second = kgo_element(chans, round % 12);
+
+		ASSERT(first && second && !kgo_chan_send(*first, round, KGO_NOW));
+		ASSERT(kgo_chan_len(*second) == (*first == *second));
+		ASSERT(!kgo_chan_recv(*first, &word, KGO_NOW) && word == round);
+	}
+	kgo_for(i, 8) {
+		kgo_handle *first = kgo_element(chans, i), *second = kgo_element(chans, i + 4);
+
+		ASSERT(first && second && !kgo_chan_len(*first) && !kgo_chan_len(*second));
+		ASSERT(kgo_timer_stop(*first) == -EBADFD && !kgo_close(*first));
+		ASSERT(kgo_chan_send(*first, i, KGO_NOW) == -EBADF && !kgo_chan_len(*second));
+	}
+	return 0;
+}
+
 FUNC(expect_error)
 {
 	long n;

@@ -67,6 +67,35 @@ TEST(strings_are_searched_and_sliced)
 	return 0;
 }
 
+TEST(a_set_has_the_ends_of_its_ranges_and_nothing_beyond)
+{
+	ASSERT(kgo_span("?@A>", "?-A") == 3 && kgo_span("AB", "?-A") == 1);
+	ASSERT(kgo_span("\x7f\x80\xbf\xc0\xff~", "\x7f-\xff") == 5);
+	ASSERT(kgo_span("\0\x01", "\0") == 1 && kgo_span("a", "") == 0 && kgo_span("m", "z-a") == 0);
+	ASSERT(kgo_span("ac-ed", "a-c-e") == 4);
+	return 0;
+}
+
+TEST(short_literals_compare_whole_wherever_the_string_is)
+{
+	struct line *line = kgo_local(struct line);
+	kgo_str all, last;
+
+	ASSERT(line);
+	all = kgo_str_of(line->data, sizeof(line->data));
+	ASSERT(kgo_equal(kgo_prefix(all, 2), "\0\0") && !kgo_equal(kgo_prefix(all, 2), "a\0"));
+	__builtin_memcpy(line->data + sizeof(line->data) - 9, "12345678z", 9);
+	last = kgo_skip(all, sizeof(line->data) - 9);
+
+	ASSERT(kgo_equal(last, "12345678z") && !kgo_equal(last, "12345678y"));
+	ASSERT(kgo_equal(kgo_prefix(last, 8), "12345678") && kgo_equal(kgo_skip(last, 1), "2345678z"));
+	ASSERT(!kgo_equal(kgo_prefix(last, 8), "12345679") && kgo_equal(kgo_prefix(last, 1), "1"));
+	ASSERT(kgo_equal_fold(kgo_skip(last, 6), "78Z") && !kgo_equal(kgo_skip(last, 6), "78Z"));
+	/* One that runs past its block, and an errno whose low bits look like a length. */
+	ASSERT(!kgo_equal(kgo_skip(last, 8) + 1, "z\0") && !kgo_equal(-KGO_STR_LEN_MASK, "1"));
+	return 0;
+}
+
 TEST(only_ascii_letters_compare_without_case)
 {
 	kgo_str host = str("hOsT"), accented = str("\xc4@");

@@ -106,4 +106,10 @@ static inline bool use_endless_slices(void)
 	return EXPECT_EQ(knob_set("/sys/module/kgo/parameters/slice_ms", "600000", NULL), 0);
 }
 
+/* So that a delay of up to 100 us covers all of an M's way to sleep. */
+static inline void use_short_lingering(void)
+{
+	EXPECT_EQ(knob_set("/sys/module/kgo/parameters/linger_us", "20", NULL), 0);
+}
+
 #endif /* _KGO_TEST_SCHED_COMMON_H */

@@ -50,6 +50,7 @@ KGO_TEST(no_unpark_is_lost_as_ms_go_idle)
 	struct completion *answered = new_gate();
 	struct kgo_g *g = go_handle(false, answer_every_unpark, answered);
 
+	use_short_lingering();
 	for (int round = 0; round < SCALED(500); round++) {
 		compute_for(round * 7 % 100);
 		kgo_unpark(g);
@@ -67,6 +68,7 @@ KGO_TEST(no_spawn_is_lost_as_ms_go_idle)
 {
 	struct completion *answered = new_gate();
 
+	use_short_lingering();
 	for (int round = 0; round < SCALED(500); round++) {
 		compute_for(round * 7 % 100);
 		go(complete_it, answered);

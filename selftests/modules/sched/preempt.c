@@ -267,6 +267,21 @@ KGO_TEST_GO(run_next_of_a_goroutine_with_no_safe_point_is_taken_over)
 	SPIN_UNTIL(kgo_g_state(peer) == KGO_G_WAITING);
 }
 
+KGO_TEST_GO(lone_spawn_of_a_goroutine_with_no_safe_point_is_taken_over)
+{
+	atomic_t *runs = kgo_test_new(atomic_t);
+	int spawns = 0;
+
+	SKIP_UNLESS_CPUS(2);
+	while (++spawns < SCALED(5000)) {
+		go(count_run, runs);
+		while (atomic_read(runs) != spawns)
+			ASSERT_EQ(kgo_yield(), 0);
+	}
+	go(count_run, runs);
+	SPIN_UNTIL(atomic_read(runs) == spawns);
+}
+
 static long fill_queue(void *runs)
 {
 	go_many(10, false, count_run, runs);

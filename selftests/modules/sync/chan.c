@@ -2,6 +2,7 @@
 /* Channels. */
 #include "common.h"
 
+#include <linux/delay.h>
 #include <linux/slab.h>
 
 #define ITEMS 300
@@ -339,4 +340,33 @@ KGO_TEST(elements_reach_stacks_that_were_copied_away)
 	pass_triples(chans[2], chans[3]);
 	kgo_runtime_stats(kgo_test_runtime(), &stats);
 	EXPECT_GT(stats.total.stack_copies, 0);
+}
+
+#define PINNED_ITEMS (IS_ENABLED(CONFIG_KASAN) ? 100 : 2000)
+
+static long receive_on_one_thread(void *arg)
+{
+	const struct task_struct *thread;
+	struct long_chan *chan = arg;
+	long item, moves = 0;
+
+	kgo_lock_thread();
+	thread = current;
+	for (int i = 0; i < PINNED_ITEMS && !kgo_chan_recv(chan, &item, KGO_FOREVER); i++)
+		moves += current != thread;
+	kgo_unlock_thread();
+	return moves;
+}
+
+/* The varying delay lands the send on each step of the receiver's way to park. */
+KGO_TEST_GO(a_send_leaves_a_receiver_on_its_locked_thread)
+{
+	struct long_chan *chan = make_chan(0);
+	struct task *receiver = start_as(KGO_TEST_GOROUTINE, receive_on_one_thread, chan);
+
+	for (long i = 0; i < PINNED_ITEMS; i++) {
+		udelay(i % 64);
+		ASSERT_EQ(kgo_chan_send(chan, i, kgo_test_deadline()), 0);
+	}
+	EXPECT_EQ(finish(receiver), 0);
 }

@@ -27,9 +27,10 @@ static const char *const shapes[KFUNCS] = {
 	[K_BUF_PRINTF] = "-BTnn",	[K_BUF_WAIT] = "-B",		[K_BUF_FLUSH] = "-B",
 	[K_HAND_OVER] = "-BTNd",	[K_LOCAL] = "Tmn",		[K_GLOBAL] = "T",
 	[K_MEMCPY] = "-n",		[K_STR_COPY] = "-TN",		[K_AT] = "-TNn",
-	[K_INDEX] = "-TNn",		[K_SPAN] = "-TNTNy",		[K_EQUAL] = "-TNTNy",
+	[K_INDEX] = "-TNn",		[K_SPAN] = "-TNy",		[K_EQUAL] = "-TNTNy",
 	[K_PARSE] = "-TNe",		[K_FORMAT] = "-Tnnn",		[K_LOG] = "-TT",
-	[K_CONN] = "f",
+	[K_CONN] = "f",			[K_TIMER_START] = "-tdn",	[K_TIMER_STOP] = "-t",
+	[K_GROUP_CANCEL] = "-g",	[K_GROUP_WAIT] = "-gd",		[K_WORD] = "-T",
 };
 
 static struct script_bpf *bpf;

@@ -48,6 +48,10 @@ static __noinline long call_scheduler(struct call *call, __u64 *a)
 	case K_SIGNAL:		return kgo_bpf_signal(a[0], a[1]);
 	case K_POST:		return kgo_bpf_post(a[0], a[1], a[2]);
 	case K_OP:		return kgo_bpf_op(&call->sqe, a[0], &value);
+	case K_TIMER_START:	return kgo_bpf_timer_start(a[0], a[1], a[2]);
+	case K_TIMER_STOP:	return kgo_bpf_timer_stop(a[0]);
+	case K_GROUP_CANCEL:	return kgo_bpf_group_cancel(a[0]);
+	case K_GROUP_WAIT:	return kgo_bpf_group_wait(a[0], a[1]);
 	case K_SEND:		return kgo_bpf_chan_send(a[0], data, a[1] & 0xff, a[2]);
 	case K_RECV:		return kgo_bpf_chan_recv(a[0], data, a[1] & 0xff, a[2]);
 	case K_TRY:		return kgo_bpf_chan_try(a[0], data, a[1] & 0xff, a[2]);
@@ -102,8 +106,9 @@ static __noinline long call_text(const struct call *call, __u64 *a)
 	case K_STR_COPY:	return kgo_bpf_str_copy(data, sizeof(data), a[0], a[1]);
 	case K_AT:		return kgo_bpf_at(a[0], a[1], a[2]);
 	case K_INDEX:		return kgo_bpf_index_byte(a[0], a[1], a[2]);
-	case K_SPAN:		return kgo_bpf_span(a[0], a[1], (struct kgo_byte_set *)data, a[2]);
+	case K_SPAN:		return kgo_bpf_span(a[0], a[1], (struct kgo_byte_set *)text, a[2]);
 	case K_EQUAL:		return kgo_bpf_equal(a[0], a[1], a[2], a[3], a[4]);
+	case K_WORD:		return kgo_bpf_word(a[0]);
 	case K_PARSE:		return kgo_bpf_parse_int(a[0], a[1], a[2], &number);
 	case K_FORMAT:		return kgo_bpf_format(data, a[3] & 0xff, "%s%%%u", a, 16);
 	default:		return kgo_bpf_log("%s %s %q", a, 2 * sizeof(*a));
