@@ -183,11 +183,13 @@ void kgo_batch_begin(struct kgo_batch *batch, struct kgo_runtime *rt);
 
 /*
  * Returns a goroutine, or an ERR_PTR() as for kgo_spawn(). Its argument points
- * at its local[], for the caller to fill. It will run after kgo_batch_end().
+ * at its local[], for the caller to fill. It runs after a flush, or the end.
  * With @has_room, it takes over what kgo_group_wait_for_room() gave the caller.
  */
 struct kgo_g *kgo_batch_spawn(struct kgo_batch *batch, struct kgo_group *group, kgo_fn_t fn,
 			      bool compact, bool has_room);
+/* Let those that have been spawned so far run. */
+void kgo_batch_flush(struct kgo_batch *batch);
 void kgo_batch_end(struct kgo_batch *batch);
 
 /* The first half of kgo_spawn_wait(). The caller has a reference to @group. */

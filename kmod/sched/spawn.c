@@ -138,9 +138,15 @@ struct kgo_g *kgo_batch_spawn(struct kgo_batch *batch, struct kgo_group *group, 
 	return g;
 }
 
+void kgo_batch_flush(struct kgo_batch *batch)
+{
+	if (batch->spawned.count)
+		queue_globally(batch->rt, &batch->spawned);
+	kgo_g_list_init(&batch->spawned);
+}
+
 void kgo_batch_end(struct kgo_batch *batch)
 {
 	kgo_cache_drain(&batch->cache, &batch->rt->dead_gs);
-	if (batch->spawned.count)
-		queue_globally(batch->rt, &batch->spawned);
+	kgo_batch_flush(batch);
 }

@@ -8,7 +8,9 @@
 #include "user/op.h"
 
 /* Submissions that go to the global queue together. */
-#define BATCH_MAX 256
+#define BATCH_MAX	256
+/* The same while another CPU can make a start on them. */
+#define EARLY_BATCH	16
 
 /* All that a goroutine keeps for its operation, in its local[]. */
 union job {
@@ -125,7 +127,7 @@ static __always_inline struct kgo_g *spawn_in(struct kgo_user *user, struct kgo_
 	return g;
 }
 
-/* The goroutine does not run before the batch ends. */
+/* The goroutine does not run before the batch is flushed. */
 static struct kgo_g *spawn(struct kgo_user *user, struct kgo_batch *batch,
 			   const struct kgo_sqe *sqe, kgo_fn_t fn, bool wait_for_room)
 {
@@ -234,6 +236,8 @@ static u32 submit_batch(struct kgo_user *user, u32 count)
 	for (taken = 0; taken < count && !kgo_ring_has_backlog(ring); taken++) {
 		kgo_ring_take(ring, &sqe);
 		submit_one(user, &submission, &sqe);
+		if (submission.batch.spawned.count == EARLY_BATCH && kgo_may_linger())
+			kgo_batch_flush(&submission.batch);
 	}
 	kgo_ring_release_taken(ring);
 	kgo_batch_end(&submission.batch);
