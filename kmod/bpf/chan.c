@@ -30,14 +30,16 @@ static __always_inline int transfer(u64 id, void *elem, u32 elem_size, ktime_t d
 {
 	struct kgo_g *g = kgo_bpf_quiet_g();
 	struct kgo_handle *handle;
+	struct kgo_chan *chan;
 
 	if (unlikely(!g || g->bpf->guarded || elem_size != sizeof(long)))
 		return transfer_slow(id, elem, elem_size, deadline, send);
-	handle = kgo_bpf_cached(g->bpf, id, &kgo_chan_handle);
-	if (unlikely(!handle || ((struct kgo_chan *)handle->object)->elem_size != sizeof(long)))
+	handle = kgo_bpf_slot(g->bpf, id);
+	chan = handle->object;
+	if (unlikely(!kgo_handle_is(handle, id, &kgo_chan_handle) || chan->elem_size != sizeof(long)))
 		return transfer_slow(id, elem, sizeof(long), deadline, send);
-	return send ? kgo_chan_send_word(handle->object, elem, deadline, g) :
-		      kgo_chan_recv_word(handle->object, elem, deadline, g);
+	return send ? kgo_chan_send_word(chan, elem, deadline, g) :
+		      kgo_chan_recv_word(chan, elem, deadline, g);
 }
 
 __bpf_kfunc_start_defs();

@@ -4,6 +4,9 @@
 
 #include "bpf/memory.h"
 
+/* Never open, so that a look-up need not test for an empty slot. */
+struct kgo_handle kgo_bpf_no_handle __ro_after_init;
+
 struct kgo_bpf_extras *kgo_bpf_extras(struct kgo_bpf_run *run)
 {
 	if (!run->extras) {
@@ -13,13 +16,19 @@ struct kgo_bpf_extras *kgo_bpf_extras(struct kgo_bpf_run *run)
 	return run->extras;
 }
 
-/* Where @id is in the cache, if it was pushed out of its own slot; else a free slot; else @own. */
+static void uncache(struct kgo_handle *handle)
+{
+	if (handle != &kgo_bpf_no_handle)
+		kgo_handle_put(handle);
+}
+
+/* Where @id is in the cache, if it was pushed out of its own slot; else a spare slot, or @own. */
 static struct kgo_handle **other_slot(struct kgo_bpf_run *run, u64 id, struct kgo_handle **own)
 {
 	struct kgo_handle **vacant = own;
 
 	for (int i = 0; i < KGO_BPF_CACHED; i++) {
-		if (!run->cached[i])
+		if (!READ_ONCE(run->cached[i]->open_as))
 			vacant = &run->cached[i];
 		else if (run->cached[i]->id == id)
 			return &run->cached[i];
@@ -30,18 +39,14 @@ static struct kgo_handle **other_slot(struct kgo_bpf_run *run, u64 id, struct kg
 struct kgo_handle *kgo_bpf_handle_slow(struct kgo_bpf_run *run, u64 id,
 				       const struct kgo_handle_type *type)
 {
-	struct kgo_handle **own, **other, *handle;
+	struct kgo_handle **own = &run->cached[id % KGO_BPF_CACHED];
+	struct kgo_handle **other = other_slot(run, id, own), *handle;
 
-	if (!run)
-		return ERR_PTR(-EPERM);
-	own = &run->cached[id % KGO_BPF_CACHED];
-	other = *own && !READ_ONCE((*own)->open_as) ? own : other_slot(run, id, own);
-	if (!*other || !kgo_handle_is(*other, id, type)) {
+	if (!kgo_handle_is(*other, id, type)) {
 		handle = kgo_handle_get(&run->body->user->handles, id, type);
 		if (IS_ERR(handle))
 			return handle;
-		if (*other)
-			kgo_handle_put(*other);
+		uncache(*other);
 		*other = handle;
 		run->untidy = true;
 	}
@@ -70,8 +75,7 @@ static noinline void free_extras(struct kgo_bpf_extras *extras)
 void kgo_bpf_tidy(struct kgo_bpf_run *run)
 {
 	for (int i = 0; i < KGO_BPF_CACHED; i++)
-		if (run->cached[i])
-			kgo_handle_put(run->cached[i]);
+		uncache(run->cached[i]);
 	if (run->extras)
 		free_extras(run->extras);
 }

@@ -69,7 +69,7 @@ struct kgo_bpf_run {
 	struct kgo_bpf_body *body;
 	u64 user_data;
 	struct kgo_bpf_extras *extras;
-	struct kgo_handle *cached[KGO_BPF_CACHED];	/* each with a reference */
+	struct kgo_handle *cached[KGO_BPF_CACHED];	/* a reference, or kgo_bpf_no_handle */
 	u32 work;					/* see kgo_bpf_charge() */
 	bool guarded;					/* the body's */
 	bool untidy;					/* it has @extras or @cached */
@@ -132,6 +132,7 @@ static __always_inline void kgo_bpf_leave(void)
 })
 
 /* run.c */
+extern struct kgo_handle kgo_bpf_no_handle;
 void kgo_bpf_tidy(struct kgo_bpf_run *run);
 long kgo_bpf_call(struct kgo_body *body, struct kgo_args *args);
 struct kgo_bpf_extras *kgo_bpf_extras(struct kgo_bpf_run *run);
@@ -148,7 +149,8 @@ static __always_inline long kgo_bpf_execute(struct kgo_g *g, struct kgo_bpf_body
 	run.body = body;
 	run.user_data = user_data;
 	run.extras = NULL;
-	memset(run.cached, 0, sizeof(run.cached));
+	for (int i = 0; i < KGO_BPF_CACHED; i++)
+		run.cached[i] = &kgo_bpf_no_handle;
 	run.work = 0;
 	run.guarded = body->guarded;
 	run.untidy = false;
@@ -167,12 +169,18 @@ static __always_inline long kgo_bpf_execute(struct kgo_g *g, struct kgo_bpf_body
 	return args->result;
 }
 
+/* The cached handle that @id would be. */
+static __always_inline struct kgo_handle *kgo_bpf_slot(const struct kgo_bpf_run *run, u64 id)
+{
+	return run->cached[id % KGO_BPF_CACHED];
+}
+
 static __always_inline struct kgo_handle *kgo_bpf_cached(struct kgo_bpf_run *run, u64 id,
 							 const struct kgo_handle_type *type)
 {
-	struct kgo_handle *handle = run ? run->cached[id % KGO_BPF_CACHED] : NULL;
+	struct kgo_handle *handle = kgo_bpf_slot(run, id);
 
-	return likely(handle && kgo_handle_is(handle, id, type)) ? handle : NULL;
+	return likely(kgo_handle_is(handle, id, type)) ? handle : NULL;
 }
 
 /*
@@ -183,6 +191,8 @@ static __always_inline struct kgo_handle *kgo_bpf_cached(struct kgo_bpf_run *run
 static __always_inline struct kgo_handle *kgo_bpf_handle(struct kgo_bpf_run *run, u64 id,
 							 const struct kgo_handle_type *type)
 {
+	if (unlikely(!run))
+		return ERR_PTR(-EPERM);
 	return kgo_bpf_cached(run, id, type) ?: kgo_bpf_handle_slow(run, id, type);
 }
 

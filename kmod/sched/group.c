@@ -245,6 +245,7 @@ static void end(struct kgo_group *group);
 static void finish(struct kgo_group *group)
 {
 	struct kgo_group *parent = group->parent, *child;
+	bool waited_on;
 
 	/* Pairs with kgo_group_hold(): a spawn is counted here, or sees the cancellation. */
 	smp_mb();
@@ -268,8 +269,10 @@ static void finish(struct kgo_group *group)
 	}
 	spin_lock_irq(&group->lock);
 	group->stage = KGO_GROUP_ENDED;
+	waited_on = !list_empty(&group->empty_waiters);
 	spin_unlock_irq(&group->lock);
-	kgo_waiters_flush(&group->empty_waiters, &group->lock, 0);
+	if (waited_on)
+		kgo_waiters_flush(&group->empty_waiters, &group->lock, 0);
 	kgo_group_put(group);
 }
 
