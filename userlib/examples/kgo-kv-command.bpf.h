@@ -102,6 +102,17 @@ static void add_word(struct conn *conn, struct command *cmd, unsigned long at, u
 	cmd->words++;
 }
 
+static inline unsigned long digit_value(__u8 byte)
+{
+	return byte - (unsigned long)'0';
+}
+
+/* The byte at @offset in the unread input is not as it should be, perhaps for not being there. */
+static inline long bad_line(const struct conn *conn, unsigned long offset)
+{
+	return offset < unread(conn) ? -EBADMSG : -EAGAIN;
+}
+
 /*
  * The functions that read return 0 or an errno: -EBADMSG for bad syntax, or -EAGAIN,
  * having taken nothing, if they need more input.
@@ -109,24 +120,22 @@ static void add_word(struct conn *conn, struct command *cmd, unsigned long at, u
  * This one only looks, at a line such as "$12\r\n". What it finds goes through memory,
  * or the verifier would follow each count of digits to the end of the command.
  */
-static long read_number(struct conn *conn, struct command *cmd, int skipped)
+static long read_number(struct conn *conn, struct command *cmd, unsigned long skipped)
 {
-	const char *line = &input_at(conn, conn->next)->data[skipped];
-	long number = 0, len = 0;
+	const char *line = input_at(conn, conn->next)->data;
+	unsigned long len = skipped, number = digit_value(line[len]);
 
-#pragma unroll
-	for (; len < DIGITS_MAX; len++) {
-		unsigned long digit = (__u8)line[len] - (unsigned long)'0';
+	if (number > 9)
+		return bad_line(conn, len);
+#pragma nounroll
+	while (digit_value(line[++len]) <= 9 && len <= DIGITS_MAX)
+		number = 10 * number + digit_value(line[len]);
 
-		if (digit > 9)
-			break;
-		number = 10 * number + digit;
-	}
+	if (line[len] != '\r')
+		return bad_line(conn, len);
 	cmd->number = number;
-	cmd->number_line = skipped + len + 2;
-	if (line[len] == '\r' && line[len + 1] == '\n' && len)
-		return 0;
-	return skipped + len + (line[len] == '\r') >= unread(conn) ? -EAGAIN : -EBADMSG;
+	cmd->number_line = len + 2;
+	return line[len + 1] == '\n' ? 0 : bad_line(conn, len + 1);
 }
 
 static inline long read_bulk(struct conn *conn, struct command *cmd)
