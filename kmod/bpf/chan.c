@@ -36,8 +36,8 @@ static __always_inline int transfer(u64 id, void *elem, u32 elem_size, ktime_t d
 		return transfer_slow(id, elem, elem_size, deadline, send);
 	handle = kgo_bpf_slot(g->bpf, id);
 	chan = handle->object;
-	if (unlikely(!kgo_handle_is(handle, id, &kgo_chan_handle) || chan->elem_size != sizeof(long)))
-		return transfer_slow(id, elem, sizeof(long), deadline, send);
+	if (unlikely(!kgo_handle_is(handle, id, &kgo_chan_handle) || chan->elem_size != elem_size))
+		return transfer_slow(id, elem, elem_size, deadline, send);
 	return send ? kgo_chan_send_word(chan, elem, deadline, g) :
 		      kgo_chan_recv_word(chan, elem, deadline, g);
 }

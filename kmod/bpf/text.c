@@ -50,7 +50,7 @@ __bpf_kfunc u64 kgo_bpf_word(u64 str)
 	if (text.len <= 0 || text.len > sizeof(word))
 		return 0;
 	if (likely(text.data + sizeof(word) <= block->data + block->size))
-		return get_unaligned_le64(text.data) & U64_MAX >> (64 - 8 * text.len);
+		return get_unaligned_le64(text.data) & GENMASK_ULL(8 * text.len - 1, 0);
 	while (text.len--)
 		word = word << 8 | (u8)text.data[text.len];
 	return word;

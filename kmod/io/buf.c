@@ -70,8 +70,11 @@ static __always_inline int flush(struct kgo_buf *buf)
 	u32 len = buf->out_end;
 
 	if (len && !buf->write_error) {
+		ssize_t ret;
+
 		buf->out_end = 0;
-		buf->write_error = min(kgo_write_whole(buf->file, buf->out, len, buf->deadline), 0L);
+		ret = kgo_write_whole(buf->file, buf->out, len, buf->deadline);
+		buf->write_error = min(ret, 0L);
 	}
 	return buf->write_error;
 }

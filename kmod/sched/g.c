@@ -27,8 +27,9 @@ int __init kgo_gs_init(void)
 	if (!g_cache)
 		return -ENOMEM;
 	for (int i = 0; i < ARRAY_SIZE(frames_caches); i++) {
-		frames_caches[i] = kmem_cache_create(frames_names[i],
-						     FRAMES_ABOVE + (i + 1) * FRAMES_STEP, 0, 0, NULL);
+		unsigned int size = FRAMES_ABOVE + (i + 1) * FRAMES_STEP;
+
+		frames_caches[i] = kmem_cache_create(frames_names[i], size, 0, 0, NULL);
 		if (!frames_caches[i]) {
 			kgo_gs_exit();
 			return -ENOMEM;

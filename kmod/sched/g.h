@@ -92,7 +92,7 @@ struct kgo_g {
 	u64 ready_at;				/* O: only while latency is measured */
 };
 
-static_assert(THREAD_SIZE / sizeof(long) <= U16_MAX && NR_CPUS <= S16_MAX);
+static_assert(THREAD_SIZE / sizeof(long) <= U16_MAX && CONFIG_NR_CPUS <= S16_MAX);
 
 /* For one who does not own @g, but keeps its memory from being freed. */
 static inline bool kgo_g_is_live(const struct kgo_g *g)

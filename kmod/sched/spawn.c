@@ -132,7 +132,8 @@ struct kgo_g *kgo_batch_spawn(struct kgo_batch *batch, struct kgo_group *group, 
 	g = pooled ? container_of(pooled, struct kgo_g, pooled) : kgo_spawn_alloc(group, true);
 	if (!pooled && IS_ERR(g))
 		return g;
-	kgo_g_prepare(g, group, fn, kgo_take_id(&batch->next_id, &batch->end_id), compact, _RET_IP_);
+	kgo_g_prepare(g, group, fn, kgo_take_id(&batch->next_id, &batch->end_id), compact,
+		      _RET_IP_);
 	g->arg = g->local;
 	kgo_g_list_add(&batch->spawned, g);
 	return g;

@@ -53,7 +53,7 @@ static __always_inline int kgo_spawn_admit(struct kgo_group *group, struct kgo_g
 	return err == -ETIMEDOUT ? -EAGAIN : err;
 }
 
-/* A new G, for an admitted spawn that the pools cannot supply; or an ERR_PTR(), and no admission. */
+/* A new G for an admitted spawn; or an ERR_PTR(), with the admission undone. */
 struct kgo_g *kgo_spawn_alloc(struct kgo_group *group, bool may_sleep);
 
 static __always_inline void kgo_g_prepare(struct kgo_g *g, struct kgo_group *group, kgo_fn_t fn,
@@ -83,7 +83,7 @@ struct kgo_spawn {
 	struct kgo_g *g;
 };
 
-/* After kgo_spawn_admit(), make @spawn->g. The caller gives it an argument. May change @spawn->p. */
+/* After kgo_spawn_admit(), make a G for the caller to give an argument. May change the P. */
 static __always_inline int kgo_spawn_begin(struct kgo_spawn *spawn, struct kgo_group *group,
 					   kgo_fn_t fn, bool compact, unsigned long site)
 {
@@ -137,7 +137,7 @@ static __always_inline void kgo_g_finish(struct kgo_m *m, struct kgo_g *g)
 {
 	struct kgo_p *p;
 
-	if (unlikely(IS_ERR_VALUE(g->result) || g->extras || !kgo_g_is_unshared(g)) &&
+	if ((IS_ERR_VALUE(g->result) || unlikely(g->extras || !kgo_g_is_unshared(g))) &&
 	    !kgo_g_wind_up(g))
 		return;
 	kgo_set_state(g, KGO_G_DEAD);

@@ -43,7 +43,8 @@ struct kgo_handle {
 	const struct kgo_handle_type *type;
 	void *object;
 	struct kgo_handles *handles;
-	const struct kgo_handle_type *open_as;	/* the table's lock, and read by anyone: @type or NULL */
+	/* The table's lock, and read by anyone: @type while it is open, else NULL. */
+	const struct kgo_handle_type *open_as;
 	refcount_t refs;
 	atomic_t has_owner;	/* whoever sets it passes @owned to a group */
 	struct kgo_owned owned;

@@ -154,7 +154,9 @@ long kgo_op_read_now(struct kgo_request *req)
 {
 	struct kgo_file *file = req->object;
 
-	return file->kind == KGO_FILE_TCP || kgo_disk_must_wait(file) ? -ETIMEDOUT : kgo_op_read(req);
+	if (file->kind == KGO_FILE_TCP || kgo_disk_must_wait(file))
+		return -ETIMEDOUT;
+	return kgo_op_read(req);
 }
 
 long kgo_op_write(struct kgo_request *req)

@@ -48,7 +48,8 @@ KGO_FUNC(dial_when_told, args)
 	kgo_loop {
 		if (kgo_chan_recv(args->handle, &word, KGO_FOREVER))
 			break;
-		kgo_post(kgo_dial(SOCK_STREAM, "@kgo-selftest-nobody", KGO_FOREVER), 0, KGO_FOREVER);
+		word = kgo_dial(SOCK_STREAM, "@kgo-selftest-nobody", KGO_FOREVER);
+		kgo_post(word, 0, KGO_FOREVER);
 	}
 	return 0;
 }

@@ -71,8 +71,8 @@ TEST(a_set_has_the_ends_of_its_ranges_and_nothing_beyond)
 {
 	ASSERT(kgo_span("?@A>", "?-A") == 3 && kgo_span("AB", "?-A") == 1);
 	ASSERT(kgo_span("\x7f\x80\xbf\xc0\xff~", "\x7f-\xff") == 5);
-	ASSERT(kgo_span("\0\x01", "\0") == 1 && kgo_span("a", "") == 0 && kgo_span("m", "z-a") == 0);
-	ASSERT(kgo_span("ac-ed", "a-c-e") == 4);
+	ASSERT(kgo_span("\0\x01", "\0") == 1 && kgo_span("a", "") == 0);
+	ASSERT(kgo_span("m", "z-a") == 0 && kgo_span("ac-ed", "a-c-e") == 4);
 	return 0;
 }
 
@@ -88,7 +88,8 @@ TEST(short_literals_compare_whole_wherever_the_string_is)
 	last = kgo_skip(all, sizeof(line->data) - 9);
 
 	ASSERT(kgo_equal(last, "12345678z") && !kgo_equal(last, "12345678y"));
-	ASSERT(kgo_equal(kgo_prefix(last, 8), "12345678") && kgo_equal(kgo_skip(last, 1), "2345678z"));
+	ASSERT(kgo_equal(kgo_prefix(last, 8), "12345678"));
+	ASSERT(kgo_equal(kgo_skip(last, 1), "2345678z"));
 	ASSERT(!kgo_equal(kgo_prefix(last, 8), "12345679") && kgo_equal(kgo_prefix(last, 1), "1"));
 	ASSERT(kgo_equal_fold(kgo_skip(last, 6), "78Z") && !kgo_equal(kgo_skip(last, 6), "78Z"));
 	/* One that runs past its block, and an errno whose low bits look like a length. */

@@ -99,7 +99,8 @@ static long incr(const struct command *cmd, struct piece *reply)
 		return reply_error(reply, "the store is full");
 	/* Strings cannot refer to a map. */
 	text = kgo_str_of(reply->data, kgo_memcpy(reply->data, value->data, value->len));
-	if (kgo_parse_int(text, 10, &number) || kgo_format(reply->data, "%d", number) != kgo_len(text))
+	if (kgo_parse_int(text, 10, &number) ||
+	    kgo_format(reply->data, "%d", number) != kgo_len(text))
 		return reply_error(reply, "value is not an integer or out of range");
 	if (number == __LONG_MAX__)
 		return reply_error(reply, "increment or decrement would overflow");

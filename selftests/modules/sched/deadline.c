@@ -103,7 +103,8 @@ KGO_TEST_GO(none_comes_early_while_wake_ups_race_with_it)
 	struct kgo_g *waker = go_handle(false, unpark_at_random, kgo_g_get(kgo_self()));
 
 	for (unsigned int round = 0; round < SCALED(4000); round++) {
-		ktime_t deadline = kgo_after(round % 8 ? round * 7 % 200 * NSEC_PER_USEC : NEVER_NS);
+		u64 ns = round % 8 ? round * 7 % 200 * NSEC_PER_USEC : NEVER_NS;
+		ktime_t deadline = kgo_after(ns);
 		int err = kgo_park(deadline);
 
 		ASSERT_TRUE(!err || (err == -ETIMEDOUT && ktime_get() >= deadline));
