@@ -9,7 +9,7 @@
 #include <linux/slab.h>
 
 #include "bpf/run.h"
-#include "sync/mutex.h"
+#include "sync/uncontended.h"
 
 union lock {
 	struct kgo_mutex mutex;
@@ -46,7 +46,7 @@ static const struct kgo_handle_type mutex_handle = { lock_get, lock_put, close_m
 static const struct kgo_handle_type rwmutex_handle = { lock_get, lock_put, close_rwmutex };
 static const struct kgo_handle_type sem_handle = { lock_get, lock_put, close_sem };
 
-static const struct kgo_handle_type *type_of(enum kgo_bpf_lock_kind kind)
+static __always_inline const struct kgo_handle_type *type_of(enum kgo_bpf_lock_kind kind)
 {
 	if (kind == KGO_LOCK_MUTEX)
 		return &mutex_handle;
@@ -197,6 +197,48 @@ static noinline int unlock_any(u64 lock, u32 kind, u64 units)
 	return -EPERM;
 }
 
+/* These two deal with a mutex or read lock that nobody waits for, or else do nothing. */
+static __always_inline bool lock_at_once(u64 id, enum kgo_bpf_lock_kind kind)
+{
+	struct kgo_g *g = kgo_bpf_quiet_g();
+	struct kgo_bpf_extras *extras = g ? g->bpf->extras : NULL;
+	struct kgo_handle *handle;
+	union lock *lock;
+
+	if (!extras || extras->nr_held == KGO_BPF_HELD_MAX)
+		return false;
+	handle = kgo_bpf_slot(g->bpf, id);
+	lock = handle->object;
+	if (!kgo_handle_is(handle, id, type_of(kind)))
+		return false;
+	if (kind == KGO_LOCK_MUTEX ? !kgo_mutex_grab(&lock->mutex, g) :
+				     !kgo_read_lock_grab(&lock->rw, g))
+		return false;
+	add_held(extras, handle, kind);
+	return true;
+}
+
+static __always_inline bool unlock_at_once(u64 id, enum kgo_bpf_lock_kind kind)
+{
+	const struct kgo_bpf_run *run = kgo_bpf_self();
+	struct kgo_bpf_extras *extras = run ? run->extras : NULL;
+	struct kgo_handle *handle;
+	union lock *lock;
+	struct kgo_g *g;
+
+	if (!extras || !extras->nr_held || !is_held_at(extras, extras->nr_held - 1, id, kind))
+		return false;
+	handle = extras->held[extras->nr_held - 1];
+	lock = handle->object;
+	g = kgo_this_m()->hot.g;
+	if (kind == KGO_LOCK_MUTEX ? !kgo_mutex_drop(&lock->mutex, g) :
+				     !kgo_read_lock_drop(&lock->rw, g))
+		return false;
+	extras->nr_held--;
+	kgo_handle_put(handle);
+	return true;
+}
+
 __bpf_kfunc_start_defs();
 
 __bpf_kfunc long kgo_bpf_lock_make(u32 kind, u64 units)
@@ -212,30 +254,20 @@ __bpf_kfunc long kgo_bpf_lock_make(u32 kind, u64 units)
 	       kgo_handle_install(handle, type_of(kind), make_lock(kind, units));
 }
 
-/* These two deal with a mutex that nobody else wants, and leave the rest. */
 __bpf_kfunc int kgo_bpf_lock(u64 lock, u32 kind, u64 units, u32 nowait, s64 deadline)
 {
-	struct kgo_g *g = kgo_bpf_quiet_g();
-	struct kgo_bpf_extras *extras = g && kind == KGO_LOCK_MUTEX ? g->bpf->extras : NULL;
-	struct kgo_handle *handle = extras ? kgo_bpf_cached(g->bpf, lock, &mutex_handle) : NULL;
-
-	if (!handle || extras->nr_held == KGO_BPF_HELD_MAX || !kgo_mutex_grab(handle->object, g))
-		return lock_any(lock, kind, units, nowait, deadline);
-	add_held(extras, handle, kind);
-	return 0;
+	if (kind == KGO_LOCK_MUTEX ? lock_at_once(lock, KGO_LOCK_MUTEX) :
+	    kind == KGO_LOCK_READ && lock_at_once(lock, KGO_LOCK_READ))
+		return 0;
+	return lock_any(lock, kind, units, nowait, deadline);
 }
 
 __bpf_kfunc int kgo_bpf_unlock(u64 lock, u32 kind, u64 units)
 {
-	struct kgo_bpf_run *run = kgo_bpf_self();
-	struct kgo_bpf_extras *extras = run && kind == KGO_LOCK_MUTEX ? run->extras : NULL;
-	unsigned int held = extras ? extras->nr_held : 0;
-
-	if (!held || !is_held_at(extras, held - 1, lock, kind) ||
-	    !kgo_mutex_drop(extras->held[held - 1]->object, kgo_this_m()->hot.g))
-		return unlock_any(lock, kind, units);
-	kgo_handle_put(extras->held[--extras->nr_held]);
-	return 0;
+	if (kind == KGO_LOCK_MUTEX ? unlock_at_once(lock, KGO_LOCK_MUTEX) :
+	    kind == KGO_LOCK_READ && unlock_at_once(lock, KGO_LOCK_READ))
+		return 0;
+	return unlock_any(lock, kind, units);
 }
 
 __bpf_kfunc_end_defs();

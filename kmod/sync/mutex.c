@@ -10,7 +10,7 @@
 #include <linux/export.h>
 
 #include "sched/safepoint.h"
-#include "sync/mutex.h"
+#include "sync/uncontended.h"
 
 /*
  * Beside the holder in kgo_mutex.state: the unlock must look for a waiter. It

@@ -6,7 +6,7 @@
 #include <linux/export.h>
 
 #include "sched/safepoint.h"
-#include "sync/waitlist.h"
+#include "sync/uncontended.h"
 
 /*
  * Beside the units in kgo_sem.state, which it makes negative: the list has visitors.
@@ -42,17 +42,6 @@ static void sem_serve(struct kgo_sem *sem)
 	}
 }
 
-static __always_inline bool sem_grab(struct kgo_sem *sem, int n)
-{
-	int state = atomic_read(&sem->state);
-
-	do {
-		if (state < n)
-			return false;
-	} while (!atomic_try_cmpxchg_acquire(&sem->state, &state, state - n));
-	return true;
-}
-
 static noinline int sem_acquire_slow(struct kgo_sem *sem, unsigned long n,
 				     enum kgo_wait_reason reason, ktime_t deadline)
 {
@@ -68,7 +57,7 @@ static noinline int sem_acquire_slow(struct kgo_sem *sem, unsigned long n,
 		err = kgo_waitlist_wait(&sem->list, &flags, (void *)n, reason, deadline);
 	if (err)
 		sem_serve(sem);
-	/* Pairs with the acquire in sem_grab(). */
+	/* Pairs with the acquire in kgo_sem_grab(). */
 	if (!sem->list.visitors)
 		atomic_fetch_andnot_release(SEM_CONTENDED, &sem->state);
 	spin_unlock_irqrestore(&sem->list.lock, flags);
@@ -78,7 +67,7 @@ static noinline int sem_acquire_slow(struct kgo_sem *sem, unsigned long n,
 static __always_inline int sem_acquire(struct kgo_sem *sem, int n, enum kgo_wait_reason reason,
 				       ktime_t deadline)
 {
-	return likely(sem_grab(sem, n)) ? 0 : sem_acquire_slow(sem, n, reason, deadline);
+	return likely(kgo_sem_grab(sem, n)) ? 0 : sem_acquire_slow(sem, n, reason, deadline);
 }
 
 /* Apart, like rwmutex_lock_slow(), so that the usual case needs no frame. */
@@ -186,7 +175,7 @@ static __always_inline int rwmutex_lock(struct kgo_rwmutex *rw, bool write, ktim
 {
 	struct kgo_g *g = kgo_undisturbed_g();
 
-	if (likely(g && sem_grab(&rw->sem, write ? KGO_SEM_MAX : 1)))
+	if (likely(g && kgo_sem_grab(&rw->sem, write ? KGO_SEM_MAX : 1)))
 		return rwmutex_taken(rw, g, write);
 	return rwmutex_lock_slow(rw, write, deadline);
 }
