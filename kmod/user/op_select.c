@@ -7,9 +7,10 @@
 
 /* What a case needs besides its struct kgo_case. */
 struct user_case {
-	struct kgo_select_case abi;
+	const struct kgo_select_case *abi;
 	struct kgo_handle *handle;	/* NULL if it is off */
 	void *elem;			/* NULL if it moves no bytes */
+	u64 word;	/* is @elem, if that is enough */
 };
 
 static const struct kgo_handle_type *const case_types[] = {
@@ -29,38 +30,45 @@ const struct kgo_handle_type *kgo_case_type(u32 kind)
 	return case_types[array_index_nospec(kind, ARRAY_SIZE(case_types))];
 }
 
-static int fetch_elem(struct user_case *c)
+/* Inline, since copies of a constant size need no checks at run time. */
+static __always_inline int copy_elem_in(const struct user_case *c, size_t size)
 {
-	void __user *addr = u64_to_user_ptr(c->abi.addr);
-	bool receives = c->abi.kind == KGO_ON_RECV;
-	int err = kgo_check_elem_size(c->handle->object, c->abi.addr, c->abi.len, receives);
+	void __user *addr = u64_to_user_ptr(c->abi->addr);
 
-	if (err || !c->abi.len)
-		return err;
-	c->elem = kvmalloc(c->abi.len, GFP_KERNEL_ACCOUNT);
-	if (!c->elem)
-		return -ENOMEM;
-	if (copy_from_user(c->elem, addr, c->abi.len))
+	if (copy_from_user(c->elem, addr, size))
 		return -EFAULT;
 	/* Writing back what is there proves that a received element has somewhere to go. */
-	return receives && copy_to_user(addr, c->elem, c->abi.len) ? -EFAULT : 0;
+	return c->abi->kind == KGO_ON_RECV && copy_to_user(addr, c->elem, size) ? -EFAULT : 0;
 }
 
-static int fetch_case(struct kgo_user *user, struct user_case *c,
-		      const struct kgo_select_case __user *from)
+static int fetch_elem(struct user_case *c)
+{
+	bool receives = c->abi->kind == KGO_ON_RECV;
+	int err = kgo_check_elem_size(c->handle->object, c->abi->addr, c->abi->len, receives);
+
+	if (err || !c->abi->len)
+		return err;
+	c->elem = c->abi->len <= sizeof(c->word) ? &c->word :
+						  kvmalloc(c->abi->len, GFP_KERNEL_ACCOUNT);
+	if (!c->elem)
+		return -ENOMEM;
+	if (c->abi->len == sizeof(u64))
+		return copy_elem_in(c, sizeof(u64));
+	return copy_elem_in(c, c->abi->len);
+}
+
+static int fetch_case(struct kgo_user *user, struct user_case *c)
 {
 	const struct kgo_handle_type *type;
 	struct kgo_handle *handle;
 
-	if (copy_from_user(&c->abi, from, sizeof(c->abi)))
-		return -EFAULT;
-	type = kgo_case_type(c->abi.kind);
-	if (!type || (type != &kgo_chan_handle && (c->abi.addr || c->abi.len)))
+	type = kgo_case_type(c->abi->kind);
+	if (!type || (type != &kgo_chan_handle && (c->abi->addr || c->abi->len)))
 		return -EINVAL;
-	if (!c->abi.handle)
+	if (!c->abi->handle)
 		return 0;
 
-	handle = kgo_handle_get(&user->handles, c->abi.handle, type);
+	handle = kgo_handle_get(&user->handles, c->abi->handle, type);
 	if (IS_ERR(handle))
 		return PTR_ERR(handle);
 	c->handle = handle;
@@ -99,21 +107,24 @@ static long choose(struct kgo_request *req, const struct kgo_case *cases, unsign
 	return ret == -EAGAIN ? -ETIMEDOUT : ret;
 }
 
-static long select_with(struct kgo_request *req, struct user_case *own, struct kgo_case *cases)
+static long select_with(struct kgo_request *req, struct user_case *own, struct kgo_case *cases,
+			struct kgo_select_case *abis)
 {
-	const struct kgo_select_case __user *from = u64_to_user_ptr(req->sqe->addr);
 	unsigned int count = req->sqe->len;
 	const struct user_case *chosen;
 	bool any_on = false;
 	void *object;
 	long ret;
 
+	if (copy_from_user(abis, u64_to_user_ptr(req->sqe->addr), count * sizeof(*abis)))
+		return -EFAULT;
 	for (unsigned int i = 0; i < count; i++) {
-		ret = fetch_case(req->user, &own[i], &from[i]);
+		own[i].abi = &abis[i];
+		ret = fetch_case(req->user, &own[i]);
 		if (ret)
 			return ret;
 		object = own[i].handle ? own[i].handle->object : NULL;
-		cases[i] = kgo_case_of(own[i].abi.kind, object, own[i].elem);
+		cases[i] = kgo_case_of(abis[i].kind, object, own[i].elem);
 		any_on |= !!own[i].handle;
 	}
 
@@ -127,8 +138,8 @@ static long select_with(struct kgo_request *req, struct user_case *own, struct k
 	if (ret < 0 || req->value)
 		return ret;
 	chosen = &own[ret];
-	if (chosen->abi.kind == KGO_ON_RECV &&
-	    copy_to_user(u64_to_user_ptr(chosen->abi.addr), chosen->elem, chosen->abi.len))
+	if (chosen->abi->kind == KGO_ON_RECV &&
+	    copy_to_user(u64_to_user_ptr(chosen->abi->addr), chosen->elem, chosen->abi->len))
 		return -EFAULT;
 	return ret;
 }
@@ -136,21 +147,26 @@ static long select_with(struct kgo_request *req, struct user_case *own, struct k
 long kgo_op_select(struct kgo_request *req)
 {
 	unsigned int count = req->sqe->len;
+	struct kgo_select_case *abis;
+	struct kgo_case *cases;
 	struct user_case *own;
 	long ret;
 
 	if (count > KGO_SELECT_MAX)
 		return -E2BIG;
-	own = kvcalloc(count, sizeof(*own) + sizeof(struct kgo_case), GFP_KERNEL_ACCOUNT);
+	own = kvcalloc(count, sizeof(*own) + sizeof(*cases) + sizeof(*abis), GFP_KERNEL_ACCOUNT);
 	if (!own)
 		return -ENOMEM;
 
-	ret = select_with(req, own, (struct kgo_case *)(own + count));
+	cases = (struct kgo_case *)(own + count);
+	abis = (struct kgo_select_case *)(cases + count);
+	ret = select_with(req, own, cases, abis);
 
 	for (unsigned int i = 0; i < count; i++) {
 		if (own[i].handle)
 			kgo_handle_put(own[i].handle);
-		kvfree(own[i].elem);
+		if (own[i].elem != &own[i].word)
+			kvfree(own[i].elem);
 	}
 	kvfree(own);
 	return ret;
