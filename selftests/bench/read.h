@@ -9,7 +9,7 @@
 #define READ_DEPTH	32
 
 /* Where read number @n goes. The odd stride visits every block, and never two in a row. */
-static inline long read_offset(long n)
+static inline long read_offset(unsigned long n)
 {
 	return n * 389 % READ_BLOCKS * READ_SIZE;
 }

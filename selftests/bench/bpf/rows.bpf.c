@@ -5,6 +5,8 @@
  */
 #include <kgo/bpf.h>
 
+#include "../read.h"
+
 #define SKYNET_LEAVES	100000L
 #define SKYNET_TASKS	111111
 #define MESSAGE_MAX	32768
@@ -17,6 +19,9 @@ long samples[4096];
 
 /* The size of the case, which the verifier takes as a constant. */
 const volatile unsigned long size = 1;
+
+/* For the cases that have files. */
+long file_in, file_out;
 
 static kgo_handle chans[64];
 static long counter;
@@ -392,6 +397,45 @@ ROW(timer, args)
 		if (kgo_timer_start(alarm, kgo_after(60 * KGO_SECOND), 0) || !kgo_timer_stop(alarm))
 			return -EILSEQ;
 	return args->arg;
+}
+
+ROW(pass_messages, args)
+{
+	__u64 batches = args->arg / size;
+	char message[64] = {};
+
+	kgo_for(batch, batches) {
+		kgo_for(i, size)
+			if (kgo_write(file_out, message, sizeof(message), KGO_FOREVER) < 0)
+				return -EIO;
+		kgo_for(i, size)
+			if (kgo_read(file_in, message, sizeof(message), KGO_FOREVER) < 0)
+				return -EIO;
+	}
+	return batches * size;
+}
+
+KGO_FUNC(reader, args)
+{
+	struct { char data[READ_SIZE]; } *block = kgo_local(typeof(*block));
+
+	if (!block)
+		return -ENOMEM;
+	kgo_for(i, args->arg)
+		if (kgo_pread(file_in, block->data, READ_SIZE,
+			      read_offset(args->arg2 + i * READ_DEPTH), KGO_FOREVER) != READ_SIZE)
+			return -EIO;
+	return 0;
+}
+
+ROW(read_disk, args)
+{
+	__u64 each = args->arg / READ_DEPTH;
+
+	kgo_for(first, READ_DEPTH)
+		if (kgo_spawn(tasks, reader, .arg = each, .arg2 = first))
+			return -EAGAIN;
+	return finish(tasks, each * READ_DEPTH);
 }
 
 KGO_FUNC(passer, args)

@@ -3,7 +3,7 @@
 #include <libkgo_bpf.h>
 #include <unistd.h>
 
-#include "../util.h"
+#include "../files.h"
 #include "rows.skel.h"
 
 static const struct row {
@@ -11,6 +11,7 @@ static const struct row {
 	const char *func;
 	int percentile;		/* of the samples; or 0 */
 	bool memory;
+	struct files (*open)(struct kgo *kgo);
 } rows[] = {
 	{ .name = "spawn", "spawn" },
 	{ .name = "yield", "yield" },
@@ -28,6 +29,10 @@ static const struct row {
 	{ .name = "semaphore", "semaphore" },
 	{ .name = "group", "group" },
 	{ .name = "timer", "timer" },
+	{ .name = "udp", "pass_messages", .open = open_udp },
+	{ .name = "pipe", "pass_messages", .open = open_pipe },
+	{ .name = "read-cached", "read_disk", .open = open_cached },
+	{ .name = "read-direct", "read_disk", .open = open_direct },
 	{ .name = "mutex", "mutex" },
 	{ .name = "timer-churn", "timer_churn" },
 	{ .name = "timer-idle-p50", "timer_idle", .percentile = 50 },
@@ -85,6 +90,12 @@ static void measure(struct kgo *kgo, const struct row *row, long procs, long war
 	skel->rodata->size = size;
 	check(kgo_load_skeleton(kgo, skel->skeleton), "load");
 	check(kgo_set_maxprocs(kgo, procs), "set maxprocs");
+	if (row->open) {
+		struct files files = row->open(kgo);
+
+		skel->bss->file_in = files.in;
+		skel->bss->file_out = files.out;
+	}
 	if (warmup)
 		run(kgo, row, procs, warmup, &amount);
 	ops = run(kgo, row, procs, count, &amount);

@@ -32,6 +32,7 @@ void ring_setup(unsigned int procs);
 long ring_nops(long count);
 long ring_open(long count);
 long ring_buffered(long count);
+long ring_select(long count);
 long ring_sleep(long count);
 long ring_join(long count);
 long ring_group(long count);

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kgo-ring rows. */
-#include <fcntl.h>
-#include <kgo.h>
-#include <netinet/in.h>
 #include <sys/param.h>
-#include <unistd.h>
 
-#include "../read.h"
+#include "../files.h"
 #include "bench.h"
+
+#define SELECT_MAX 64
 
 static char blocks[READ_DEPTH][READ_SIZE] __attribute__((aligned(READ_SIZE)));
 static struct kgo *kgo;
@@ -34,21 +32,27 @@ long ring_open(long count)
 	return count;
 }
 
+static void run_all(const struct kgo_sqe *ops, long count)
+{
+	static struct kgo_cqe cqes[RING_BATCH_MAX];
+
+	check(kgo_queue_many(kgo, ops, count), "queue");
+	check(kgo_wait(kgo, cqes, count, count, KGO_DEADLINE_NONE), "wait");
+	for (int i = 0; i < count; i++)
+		check(cqes[i].result, "an operation");
+}
+
 /* Run @op as one batch, of the case's size. */
 static void run_batch(struct kgo_sqe op)
 {
 	static struct kgo_sqe ops[RING_BATCH_MAX];
-	static struct kgo_cqe cqes[RING_BATCH_MAX];
 	const long size = bench_size;
 
 	if (size > RING_BATCH_MAX)
 		errx(1, "a batch has at most %d operations", RING_BATCH_MAX);
 	for (int i = 0; i < size; i++)
 		ops[i] = op;
-	check(kgo_queue_many(kgo, ops, size), "queue");
-	check(kgo_wait(kgo, cqes, size, size, KGO_DEADLINE_NONE), "wait");
-	for (int i = 0; i < size; i++)
-		check(cqes[i].result, "an operation");
+	run_all(ops, size);
 }
 
 long ring_nops(long count)
@@ -87,6 +91,27 @@ long ring_buffered(long count)
 
 	return write_and_read(kgo_op_chan_send(chan, &word, sizeof(word)),
 			      kgo_op_chan_recv(chan, &word, sizeof(word)), count);
+}
+
+/* Each round is one batch: a send on every channel, and as many selects. */
+long ring_select(long count)
+{
+	static struct kgo_select_case cases[SELECT_MAX];
+	static struct kgo_sqe ops[2 * SELECT_MAX];
+	const long size = MIN(bench_size, SELECT_MAX);
+	static long word;
+	long done;
+
+	for (int i = 0; i < size; i++) {
+		int64_t chan = call(kgo_op_chan_make(sizeof(word), 0));
+
+		cases[i] = kgo_on_recv(chan, &word, sizeof(word));
+		ops[i] = kgo_op_chan_send(chan, &word, sizeof(word));
+		ops[size + i] = kgo_op_select(cases, size);
+	}
+	for (done = 0; done < count; done += size)
+		run_all(ops, 2 * size);
+	return done;
 }
 
 /* As many sleeps at a time as the case's size. */
@@ -144,58 +169,32 @@ long ring_timer(long count)
 	return count;
 }
 
-static int64_t import(int fd)
+static long pass_messages(struct files files, long count)
 {
-	int64_t file = kgo_import(kgo, fd);
-
-	if (file < 0)
-		check(file, "import");
-	return file;
+	return write_and_read(kgo_op_write(files.out, blocks[0], 64),
+			      kgo_op_read(files.in, blocks[1], 64), count);
 }
 
 long ring_udp(long count)
 {
-	struct sockaddr_in self = { .sin_family = AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
-	int fd = socket(AF_INET, SOCK_DGRAM, 0);
-	socklen_t len = sizeof(self);
-	int64_t sock;
-
-	if (bind(fd, (void *)&self, len) || getsockname(fd, (void *)&self, &len) ||
-	    connect(fd, (void *)&self, len))
-		err(1, "UDP socket");
-	sock = import(fd);
-	return write_and_read(kgo_op_write(sock, blocks[0], 64), kgo_op_read(sock, blocks[1], 64),
-			      count);
+	return pass_messages(open_udp(kgo), count);
 }
 
 long ring_pipe(long count)
 {
-	int fds[2];
-
-	if (pipe(fds))
-		err(1, "pipe");
-	return write_and_read(kgo_op_write(import(fds[1]), blocks[0], 64),
-			      kgo_op_read(import(fds[0]), blocks[1], 64), count);
-}
-
-static void open_disk(unsigned int procs, int flags)
-{
-	int fd = open(READ_DISK, O_RDONLY | flags);
-
-	if (fd < 0)
-		err(1, READ_DISK);
-	ring_setup(procs);
-	disk = import(fd);
+	return pass_messages(open_pipe(kgo), count);
 }
 
 void ring_cached_setup(unsigned int procs)
 {
-	open_disk(procs, 0);
+	ring_setup(procs);
+	disk = open_cached(kgo).in;
 }
 
 void ring_direct_setup(unsigned int procs)
 {
-	open_disk(procs, O_DIRECT);
+	ring_setup(procs);
+	disk = open_direct(kgo).in;
 }
 
 static void queue_read(unsigned int slot, long n)

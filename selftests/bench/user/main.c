@@ -17,6 +17,7 @@ static const struct bench_row rows[] = {
 	{ "ring", "kgo-ring", ring_setup, ring_nops },
 	{ "open", "kgo-ring", NULL, ring_open },
 	{ "buffered", "kgo-ring", ring_setup, ring_buffered },
+	{ "select", "kgo-ring", ring_setup, ring_select },
 	{ "sleep", "kgo-ring", ring_setup, ring_sleep },
 	{ "join", "kgo-ring", ring_setup, ring_join },
 	{ "group", "kgo-ring", ring_setup, ring_group },
