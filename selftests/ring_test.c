@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
@@ -420,18 +421,55 @@ static uint64_t wakeups_in_calls(struct kgo *kgo, int calls)
 	return stats_of(kgo).wakeups - before;
 }
 
+static void *answer_from_cpu_1(void *arg)
+{
+	_Atomic int *ball = arg;
+	int seen;
+
+	move_to(1);
+	while ((seen = *ball) >= 0)
+		if (seen)
+			atomic_compare_exchange_strong(ball, &seen, 0);
+	return NULL;
+}
+
+/* An emulator's CPUs may be slow, or be taking turns on one core of its host. */
+static bool cpus_answer_each_other_quickly(struct kgo *kgo)
+{
+	int64_t end = kgo_after(20 * MS);
+	_Atomic int ball = 0;
+	pthread_t partner;
+	int trips = 0;
+
+	must(-pthread_create(&partner, NULL, answer_from_cpu_1, &ball));
+	while (trips < 400 && kgo_after(0) < end) {
+		if (ball)
+			continue;
+		ball = 1;
+		trips += stats_of(kgo).ps;
+	}
+	ball = -1;
+	pthread_join(partner, NULL);
+	return trips == 400;
+}
+
 TEST(an_m_polls_between_calls_in_quick_succession_and_then_sleeps)
 {
+	int64_t give_up = kgo_after(5000 * MS);
+	int fair_tries = 0;
 	struct kgo *kgo;
 
 	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
 		SKIP(return, "needs two CPUs");
-	if (!access("/proc/lockdep", F_OK))
-		SKIP(return, "no call is quick on a debug kernel");
 	move_to(1);
 	kgo = open_default();
 	move_to(0);
-	EXPECT_TRUE(eventually(wakeups_in_calls(kgo, 400) < 100));
+	while (wakeups_in_calls(kgo, 400) >= 100) {
+		fair_tries += cpus_answer_each_other_quickly(kgo);
+		ASSERT_LT(fair_tries, 40);
+		if (kgo_after(0) > give_up)
+			SKIP(return, "the CPUs are too slow to answer each other");
+	}
 	EXPECT_TRUE(eventually(stats_of(kgo).idle_procs == 1));
 	kgo_close(kgo);
 }

@@ -129,19 +129,19 @@ static struct kgo_g *steal_from(struct kgo_p *p, struct kgo_p *victim, bool last
 	return g;
 }
 
-static struct kgo_g *steal(struct kgo_p *p, bool last_round)
+/* Try the Ps in play whose CPUs are from @cpu to before @end, while there are @looks left. */
+static struct kgo_g *steal_among(struct kgo_p *p, unsigned int cpu, unsigned int end,
+				 unsigned int *looks, bool last_round)
 {
-	const struct kgo_runtime *rt = p->rt;
-	unsigned int start = rt->ps[kgo_random(p, rt->nr_procs)]->cpu, cpu;
-	unsigned int looks = last_round ? UINT_MAX : STEAL_SAMPLE;
 	u64 stolen = p->counters.stolen;
 
-	for_each_cpu_wrap(cpu, rt->in_play, start) {
-		struct kgo_p *victim = rt->p_by_cpu[cpu];
+	for (; *looks && (cpu = kgo_next_in_play(p->rt, cpu)) < end; cpu++) {
+		struct kgo_p *victim = p->rt->p_by_cpu[cpu];
 		struct kgo_g *g;
 
 		if (victim == p)
 			continue;
+		--*looks;
 		g = steal_from(p, victim, last_round);
 		kgo_p_leave_play_if_idle(victim);
 		if (g) {
@@ -150,10 +150,17 @@ static struct kgo_g *steal(struct kgo_p *p, bool last_round)
 			kgo_new_slice(p);
 			return g;
 		}
-		if (!--looks)
-			break;
 	}
 	return NULL;
+}
+
+static struct kgo_g *steal(struct kgo_p *p, bool last_round)
+{
+	unsigned int start = p->rt->ps[kgo_random(p, p->rt->nr_procs)]->cpu;
+	unsigned int looks = last_round ? UINT_MAX : STEAL_SAMPLE;
+
+	return steal_among(p, start, nr_cpu_ids, &looks, last_round) ?:
+	       steal_among(p, 0, start, &looks, last_round);
 }
 
 /* Returns whether the M may go on looking for work with the P that it has. */

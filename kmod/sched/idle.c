@@ -152,7 +152,7 @@ static bool work_anywhere(const struct kgo_runtime *rt, bool count_run_next)
 
 	if (!kgo_global_empty(rt) || READ_ONCE(rt->nr_returning))
 		return true;
-	for_each_cpu(cpu, rt->in_play) {
+	for (cpu = kgo_next_in_play(rt, 0); cpu < nr_cpu_ids; cpu = kgo_next_in_play(rt, cpu + 1)) {
 		const struct kgo_p *p = rt->p_by_cpu[cpu];
 
 		if (kgo_p_has_backlog(p) ||

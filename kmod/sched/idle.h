@@ -45,6 +45,13 @@ static __always_inline void kgo_p_enter_play(const struct kgo_p *p)
 		cpumask_set_cpu(p->cpu, p->rt->in_play);
 }
 
+/* The first CPU from @cpu on whose P is in play, or at least nr_cpu_ids. */
+static __always_inline unsigned int kgo_next_in_play(const struct kgo_runtime *rt, unsigned int cpu)
+{
+	/* Whoever sets a bit that this misses goes on to wake an M. */
+	return data_race(find_next_bit(cpumask_bits(rt->in_play), nr_cpu_ids, cpu));
+}
+
 void kgo_p_leave_play_if_idle(const struct kgo_p *p);
 void kgo_wake_if_work(struct kgo_runtime *rt, bool count_run_next);
 void kgo_wake_restarted(struct kgo_runtime *rt);

@@ -236,8 +236,10 @@ static u32 submit_batch(struct kgo_user *user, u32 count)
 	for (taken = 0; taken < count && !kgo_ring_has_backlog(ring); taken++) {
 		kgo_ring_take(ring, &sqe);
 		submit_one(user, &submission, &sqe);
-		if (submission.batch.spawned.count == EARLY_BATCH && kgo_may_linger())
+		if (submission.batch.spawned.count == EARLY_BATCH && kgo_may_linger()) {
+			kgo_ring_release_taken(ring);
 			kgo_batch_flush(&submission.batch);
+		}
 	}
 	kgo_ring_release_taken(ring);
 	kgo_batch_end(&submission.batch);
