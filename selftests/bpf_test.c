@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -439,48 +440,58 @@ TEST_F(bpf, a_loader_can_drop_its_privileges)
 	EXPECT_EQ(wait_for(child), 0);
 }
 
-static void tell_to_dial(struct kgo *kgo, int64_t chan)
+static void tell_to_write(struct kgo *kgo, int64_t chan)
 {
 	must(kgo_call(kgo, kgo_op_chan_send(chan, &(long){ 0 }, sizeof(long))));
 }
 
-/* The M is never idle, and goes straight from one program to the other. */
-static int64_t dial_after_setuid(bool suspend)
+/* A write takes the set-user-ID bit off a file, unless the writer is privileged. */
+static bool wrote_with_privilege(struct kgo *kgo, int fd)
 {
-	struct kgo *kgo = open_with((struct kgo_options){ .maxprocs = 1 });
-	int64_t chan = must(kgo_call(kgo, kgo_op_chan_make(sizeof(long), 1))), id;
-	struct kgo_sqe op;
+	struct stat file;
 
-	load(kgo, 1, " keep_yielding dial_when_told ");
-	op = func_op(kgo, "dial_when_told", 0, NULL);
-	op.handle = chan;
-	id = must(kgo_spawn(kgo, op));
-	tell_to_dial(kgo, chan);
-	require(next_cqe(kgo).result == -ECONNREFUSED);
-
-	if (suspend) {
-		/* Once it waits for the channel, its next safe point is inside the dial. */
-		usleep(MOMENT / 1000);
-		must(kgo_park(kgo, id));
-		tell_to_dial(kgo, chan);
-		usleep(MOMENT / 1000);
-	}
-	become_nobody();
-	if (suspend)
-		must(kgo_unpark(kgo, id));
-	else
-		tell_to_dial(kgo, chan);
-	return next_cqe(kgo).result;
+	require(next_cqe(kgo).result == 1);
+	must_sys(fstat(fd, &file));
+	return file.st_mode & S_ISUID;
 }
 
+/*
+ * The M is never idle, and goes straight from one program to the other. Its next tick
+ * would follow the change too, so it takes many rounds to be sure of coming before that.
+ */
 TEST_F(bpf, io_after_a_wait_has_only_the_privileges_that_are_left)
 {
-	for (int suspend = 0; suspend < 2; suspend++) {
-		pid_t child = must_sys(fork());
+	struct kgo *kgo = self->kgo;
+	int64_t chan = must(kgo_call(kgo, kgo_op_chan_make(sizeof(long), 1))), id;
+	int fd = must_sys(memfd_create("written", 0));
+	struct kgo_sqe op;
 
-		if (!child)
-			_exit(dial_after_setuid(suspend) != -EPERM);
-		EXPECT_EQ(wait_for(child), 0);
+	must(kgo_set_maxprocs(kgo, 1));
+	load(kgo, 1, " keep_yielding write_when_told ");
+	op = func_op(kgo, "write_when_told", must(kgo_import(kgo, fd)), NULL);
+	op.handle = chan;
+	id = must(kgo_spawn(kgo, op));
+
+	for (int round = 0; round < 30; round++) {
+		bool suspend = round % 2;
+
+		must_sys(fchmod(fd, S_ISUID | 0777));
+		tell_to_write(kgo, chan);
+		ASSERT_TRUE(wrote_with_privilege(kgo, fd));
+		if (suspend) {
+			/* Once it waits for the channel, its next safe point is the write's. */
+			usleep(5000);
+			must(kgo_park(kgo, id));
+			tell_to_write(kgo, chan);
+			usleep(5000);
+		}
+		must_sys(seteuid(NOBODY));
+		if (suspend)
+			must(kgo_unpark(kgo, id));
+		else
+			tell_to_write(kgo, chan);
+		EXPECT_FALSE(wrote_with_privilege(kgo, fd));
+		must_sys(seteuid(0));
 	}
 }
 

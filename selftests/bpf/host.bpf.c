@@ -39,8 +39,7 @@ KGO_FUNC(keep_yielding, args)
 	return 0;
 }
 
-/* Nothing listens there, so this tells only whether it may dial. */
-KGO_FUNC(dial_when_told, args)
+KGO_FUNC(write_when_told, args)
 {
 	long word;
 
@@ -48,8 +47,7 @@ KGO_FUNC(dial_when_told, args)
 	kgo_loop {
 		if (kgo_chan_recv(args->handle, &word, KGO_FOREVER))
 			break;
-		word = kgo_dial(SOCK_STREAM, "@kgo-selftest-nobody", KGO_FOREVER);
-		kgo_post(word, 0, KGO_FOREVER);
+		kgo_post(kgo_pwrite(args->arg, &word, 1, 0, KGO_FOREVER), 0, KGO_FOREVER);
 	}
 	return 0;
 }
