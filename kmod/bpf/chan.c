@@ -28,11 +28,11 @@ static noinline int transfer_slow(u64 id, void *elem, u32 elem_size, ktime_t dea
 /* Most calls need nothing around them, and so can be tail calls with no frame. */
 static __always_inline int transfer(u64 id, void *elem, u32 elem_size, ktime_t deadline, bool send)
 {
-	struct kgo_g *g = kgo_bpf_quiet_g();
+	struct kgo_g *g = likely(elem_size == sizeof(long)) ? kgo_bpf_quiet_g() : NULL;
 	struct kgo_handle *handle;
 	struct kgo_chan *chan;
 
-	if (unlikely(!g || g->bpf->guarded || elem_size != sizeof(long)))
+	if (unlikely(!g || g->bpf->guarded))
 		return transfer_slow(id, elem, elem_size, deadline, send);
 	handle = kgo_bpf_slot(g->bpf, id);
 	chan = handle->object;

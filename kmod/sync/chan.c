@@ -254,9 +254,9 @@ int kgo_chan_recv_word(struct kgo_chan *chan, void *elem, ktime_t deadline, stru
 
 int kgo_chan_send_raw(struct kgo_chan *chan, const void *elem, ktime_t deadline)
 {
-	struct kgo_g *g = kgo_undisturbed_g();
+	struct kgo_g *g = likely(chan->elem_size == WORD) ? kgo_undisturbed_g() : NULL;
 
-	if (unlikely(!g || chan->elem_size != WORD))
+	if (unlikely(!g))
 		return chan_transfer(chan, (void *)elem, deadline, KGO_CHAN_SEND);
 	return kgo_chan_send_word(chan, (void *)elem, deadline, g);
 }
@@ -264,9 +264,9 @@ EXPORT_SYMBOL_GPL(kgo_chan_send_raw);
 
 int kgo_chan_recv_raw(struct kgo_chan *chan, void *elem, ktime_t deadline)
 {
-	struct kgo_g *g = kgo_undisturbed_g();
+	struct kgo_g *g = likely(chan->elem_size == WORD) ? kgo_undisturbed_g() : NULL;
 
-	if (unlikely(!g || chan->elem_size != WORD))
+	if (unlikely(!g))
 		return chan_transfer(chan, elem, deadline, KGO_CHAN_RECV);
 	return kgo_chan_recv_word(chan, elem, deadline, g);
 }
