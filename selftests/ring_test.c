@@ -423,7 +423,7 @@ static uint64_t wakeups_in_calls(struct kgo *kgo, int calls)
 
 static void *answer_from_cpu_1(void *arg)
 {
-	_Atomic int *ball = arg;
+	atomic_int *ball = arg;
 	int seen;
 
 	move_to(1);
@@ -437,7 +437,7 @@ static void *answer_from_cpu_1(void *arg)
 static bool cpus_answer_each_other_quickly(struct kgo *kgo)
 {
 	int64_t end = kgo_after(20 * MS);
-	_Atomic int ball = 0;
+	atomic_int ball = 0;
 	pthread_t partner;
 	int trips = 0;
 

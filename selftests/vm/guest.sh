@@ -56,6 +56,7 @@ run()
 		insmod "$module" || return
 	done </run/kgo-vm/modules
 
+	log running the command
 	if [ -n "$interactive" ]; then
 		setsid -c /bin/bash /run/kgo-vm/command.sh <>/dev/hvc0 >&0 2>&0
 	else

@@ -32,7 +32,7 @@ usage()
 
 name=6.12 cpus=2 memory=2G append='' timeout=600 silence=0
 icount='' cx16='' disk='' gdb='' console='' load_kgo=1 interactive=''
-outputs=("$top/build") modules=()
+outputs=("$top/build") modules=() arguments=("$@")
 
 while [[ ${1-} == -* ]]; do
 	case $1 in
@@ -252,6 +252,11 @@ tr -d '\r' <"$tmp/console.out" >"$tmp/log"
 # The emulator's fault, before version 8.1: it ran a breakpoint that memory no longer held.
 if [[ ${cpu[1]} == tcg* ]] && grep -A 5 'Oops: int3' "$tmp/log" | grep 'Code: ' | grep -qv 'cc <'
 then
+	# Until the command starts, nothing is lost by booting again.
+	if ((${KGO_VM_BOOTS:-1} < 3)) && ! grep -q 'kgo-vm: running the command' "$tmp/log"; then
+		rm -rf "$tmp"
+		KGO_VM_BOOTS=$((${KGO_VM_BOOTS:-1} + 1)) exec "$0" "${arguments[@]}"
+	fi
 	fail 123 "QEMU ran code that another CPU had already patched"
 fi
 reports=$(awk -f "$top/selftests/check-log.awk" "$tmp/log") || fail 125 "$reports"
