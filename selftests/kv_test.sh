@@ -143,6 +143,11 @@ test_the_body_of_an_http_request_is_not_run()
 	same "$(redis-cli -p "$port" EXISTS posted)" 0
 }
 
+test_a_control_byte_is_not_taken_for_a_colon()
+{
+	{ resp $'host\x1a'; resp PING; } | replies -ERR +PONG
+}
+
 test_a_full_store_refuses_only_new_keys()
 {
 	start small kgo-kv --listen 127.0.0.1:0 --max-keys 2 &&

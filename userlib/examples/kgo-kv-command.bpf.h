@@ -60,7 +60,8 @@ static inline enum verb parse_verb(const __u64 *data, unsigned long len)
 	       word == WORD("incr") ? INCR : word == WORD("del") ? DEL :
 	       word == WORD("exists") ? EXISTS : word == WORD("ping") ? PING :
 	       word == WORD("echo") ? ECHO :
-	       word == WORD("post") || word == WORD("host:") ? HTTP : UNKNOWN;
+	       word == WORD("post") ? HTTP :
+	       word == WORD("host:") && ((const char *)data)[4] == ':' ? HTTP : UNKNOWN;
 }
 
 static inline bool set_key(struct key *key, const __u64 *data, unsigned long len)
