@@ -224,6 +224,46 @@ TEST_F(io, a_read_of_a_pipe_finishes_in_the_submission_or_else_waits)
 }
 
 /* The built-in reads into kernel memory, and so in place. */
+TEST_F(io, a_datagram_is_sent_in_the_submission_or_else_waits)
+{
+	int64_t counter = adopt_fd(self->kgo, must_sys(eventfd(0, 0))), in, out;
+	uint64_t value = 2;
+	int fds[2], queued;
+
+	must_sys(socketpair(AF_UNIX, SOCK_DGRAM, 0, fds));
+	in = adopt_fd(self->kgo, fds[0]);
+	out = adopt_fd(self->kgo, fds[1]);
+	EXPECT_EQ(via_ring(self->kgo, kgo_op_write(out, "one", 3)), 3);
+	EXPECT_EQ(via_ring(self->kgo, kgo_op_send(out, "three", 5, NULL)), 5);
+	EXPECT_EQ(via_ring(self->kgo, kgo_op_recv(in, got, BIG, NULL)), 3);
+	EXPECT_EQ(via_ring(self->kgo, kgo_op_recv(in, got, BIG, NULL)), 5);
+	EXPECT_EQ(via_ring(self->kgo, kgo_op_write(counter, &value, sizeof(value))), sizeof(value));
+	EXPECT_EQ(stats_of(self->kgo).total.runs, 0);
+
+	for (queued = 0; call_now(self->kgo, kgo_op_write(out, "full", 4)) == 4; queued++)
+		;
+	queue(self->kgo, 0, kgo_op_send(out, "late!", 5, NULL));
+	ASSERT_TRUE(stays_quiet(self->kgo));
+	while (queued--)
+		ASSERT_EQ(call(self->kgo, kgo_op_read(in, got, BIG)), 4);
+	EXPECT_EQ(next_cqe(self->kgo).result, 5);
+	EXPECT_EQ(call(self->kgo, kgo_op_read(in, got, BIG)), 5);
+	EXPECT_EQ(call_now(self->kgo, kgo_op_read(in, got, BIG)), -ETIMEDOUT);
+}
+
+TEST_F(io, a_receive_that_waits_for_all_leaves_no_part_in_the_submission)
+{
+	int peer;
+	int64_t conn = narrow_pair(self->kgo, &peer);
+
+	must_sys(write(peer, "ab", 2));
+	queue(self->kgo, 0, kgo_with_flags(kgo_op_recv(conn, got, 4, NULL), KGO_RECV_WAITALL));
+	ASSERT_TRUE(stays_quiet(self->kgo));
+	must_sys(write(peer, "cd", 2));
+	EXPECT_EQ(next_cqe(self->kgo).result, 4);
+	EXPECT_EQ(memcmp(got, "abcd", 4), 0);
+}
+
 TEST_F(io, an_echo_steps_over_urgent_data_and_sees_the_end)
 {
 	struct kgo_sockaddr addr;

@@ -209,12 +209,14 @@ const struct kgo_op kgo_ops[KGO_OP_COUNT] = {
 	/* A pipe would send a thread SIGPIPE. */
 	[KGO_OP_WRITE] = {
 		.run = kgo_op_write,
+		.attempt = kgo_op_write_now,
 		.type = &kgo_file_handle,
 		.op_flags = STREAM_FLAGS,
 		.uses = KGO_USES_BUFFER | KGO_USES_ARG,
 	},
 	[KGO_OP_RECV] = {
 		.run = kgo_op_recv,
+		.attempt = kgo_op_recv_now,
 		.type = &kgo_file_handle,
 		.op_flags = RECV_FLAGS,
 		.uses = KGO_USES_BUFFER | KGO_USES_ARG,
@@ -222,6 +224,7 @@ const struct kgo_op kgo_ops[KGO_OP_COUNT] = {
 	},
 	[KGO_OP_SEND] = {
 		.run = kgo_op_send,
+		.attempt = kgo_op_send_now,
 		.type = &kgo_file_handle,
 		.op_flags = SEND_FLAGS,
 		.uses = KGO_USES_BUFFER | KGO_USES_ARG,

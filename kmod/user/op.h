@@ -98,9 +98,10 @@ const struct kgo_handle_type *kgo_case_type(u32 kind);
 struct kgo_case kgo_case_of(u32 kind, void *object, void *elem);
 
 /* op_io.c */
-kgo_op_fn_t kgo_op_accept, kgo_op_dial, kgo_op_read, kgo_op_read_now, kgo_op_write,
-	kgo_op_recv, kgo_op_send, kgo_op_shutdown, kgo_op_set_option, kgo_op_local_addr,
-	kgo_op_peer_addr, kgo_op_fsync, kgo_op_copy, kgo_op_relay;
+kgo_op_fn_t kgo_op_accept, kgo_op_dial, kgo_op_read, kgo_op_write, kgo_op_recv, kgo_op_send,
+	kgo_op_shutdown, kgo_op_set_option, kgo_op_local_addr, kgo_op_peer_addr, kgo_op_fsync,
+	kgo_op_copy, kgo_op_relay;
+kgo_op_fn_t kgo_op_read_now, kgo_op_write_now, kgo_op_recv_now, kgo_op_send_now;
 /* Returns a handle. */
 long kgo_user_dial(struct kgo_user *user, int type, const struct kgo_addr *addr, ktime_t deadline);
 int kgo_addr_from_abi(struct kgo_addr *addr, const struct kgo_sockaddr *abi);

@@ -150,18 +150,30 @@ long kgo_op_read(struct kgo_request *req)
 }
 
 /* Not for TCP, whose own -ETIMEDOUT is reported only once, and would be lost. */
+static bool may_read_now(struct kgo_file *file)
+{
+	return file->kind != KGO_FILE_TCP && !kgo_disk_must_wait(file);
+}
+
+/* Only where a write is all or nothing. A pipe would send the thread SIGPIPE. */
+static bool may_write_now(const struct kgo_file *file)
+{
+	return file->datagrams || file->kind == KGO_FILE_EVENTFD;
+}
+
 long kgo_op_read_now(struct kgo_request *req)
 {
-	struct kgo_file *file = req->object;
-
-	if (file->kind == KGO_FILE_TCP || kgo_disk_must_wait(file))
-		return -ETIMEDOUT;
-	return kgo_op_read(req);
+	return may_read_now(req->object) ? kgo_op_read(req) : -ETIMEDOUT;
 }
 
 long kgo_op_write(struct kgo_request *req)
 {
 	return with_buffer(req, ITER_SOURCE, transfer_file);
+}
+
+long kgo_op_write_now(struct kgo_request *req)
+{
+	return may_write_now(req->object) ? kgo_op_write(req) : -ETIMEDOUT;
 }
 
 static long transfer_recv(struct kgo_request *req, struct iov_iter *iter)
@@ -187,6 +199,13 @@ long kgo_op_recv(struct kgo_request *req)
 	return with_buffer(req, ITER_DEST, transfer_recv);
 }
 
+long kgo_op_recv_now(struct kgo_request *req)
+{
+	if (req->sqe->op_flags & KGO_RECV_WAITALL || !may_read_now(req->object))
+		return -ETIMEDOUT;
+	return kgo_op_recv(req);
+}
+
 static long transfer_send(struct kgo_request *req, struct iov_iter *iter)
 {
 	const struct kgo_sqe *sqe = req->sqe;
@@ -202,6 +221,11 @@ static long transfer_send(struct kgo_request *req, struct iov_iter *iter)
 long kgo_op_send(struct kgo_request *req)
 {
 	return with_buffer(req, ITER_SOURCE, transfer_send);
+}
+
+long kgo_op_send_now(struct kgo_request *req)
+{
+	return may_write_now(req->object) ? kgo_op_send(req) : -ETIMEDOUT;
 }
 
 long kgo_op_shutdown(struct kgo_request *req)

@@ -84,12 +84,13 @@ dribble()
 mkfifo "$tmp/never"
 
 # Usage: require_bpf COMMAND...
-# Skip the script, if the server says why this kernel cannot run it.
+# Start the server. Skip the script if it says why this kernel cannot run it, or else fail.
 require_bpf()
 {
 	start probe "$@" >/dev/null && return
-	grep -q 'BPF goroutines need' "$tmp/probe.log" || return 0
 	ktap_print_header
+	grep -q 'BPF goroutines need' "$tmp/probe.log" ||
+		ktap_exit_fail_msg "$1 did not start: $(tail -n 20 "$tmp/probe.log")"
 	ktap_skip_all "$(head -n 1 "$tmp/probe.log")"
 	exit "$KSFT_SKIP"
 }
