@@ -62,6 +62,12 @@ func timed(work func(count int) (ops int)) row {
 	}
 }
 
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
 func number(s string) int {
 	n, err := strconv.Atoi(s)
 	check(err)

@@ -54,7 +54,10 @@ struct bench_group {
 };
 
 extern const struct bench_group bench_calls;
+extern const struct bench_group bench_control;
+extern const struct bench_group bench_io;
 extern const struct bench_group bench_kthread;
+extern const struct bench_group bench_locks;
 extern const struct bench_group bench_read;
 extern const struct bench_group bench_sched;
 extern const struct bench_group bench_sched_compact;

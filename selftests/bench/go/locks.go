@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package main
+
+import (
+	"sync"
+)
+
+func lock(count int) int {
+	var mu sync.Mutex
+	for i := 0; i < count; i++ {
+		mu.Lock()
+		mu.Unlock()
+	}
+	return count
+}
+
+func readLock(count int) int {
+	var mu sync.RWMutex
+	for i := 0; i < count; i++ {
+		mu.RLock()
+		mu.RUnlock()
+	}
+	return count
+}
+
+func semaphore(count int) int {
+	sem := make(chan struct{}, 1)
+	for i := 0; i < count; i++ {
+		sem <- struct{}{}
+		<-sem
+	}
+	return count
+}
+
+func once(count int) int {
+	var first sync.Once
+	for i := 0; i < count; i++ {
+		first.Do(func() {})
+	}
+	return count
+}
+
+func cond(count int) (turns int) {
+	changed := sync.NewCond(new(sync.Mutex))
+	together(2, func(task int) {
+		changed.L.Lock()
+		for i := 0; i < count/2; i++ {
+			for turns%2 != task {
+				changed.Wait()
+			}
+			turns++
+			changed.Signal()
+		}
+		changed.L.Unlock()
+	})
+	return turns
+}
