@@ -3,6 +3,7 @@
 #define BENCH_UTIL_H
 
 #include <err.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -13,6 +14,12 @@ static inline int check(int ret, const char *what)
 	if (ret < 0)
 		errx(1, "%s: %s", what, strerror(-ret));
 	return ret;
+}
+
+static inline void expect(bool ok, const char *what)
+{
+	if (!ok)
+		errx(1, "wrong result of %s", what);
 }
 
 static inline long parse_count(const char *s)

@@ -61,4 +61,18 @@ ROW(semaphore, args)
 	return args->arg;
 }
 
+ROW(try_locks, args)
+{
+	kgo_handle rw = kgo_rwmutex_make(), held = kgo_mutex_make(), sem = kgo_sem_make(1);
+
+	kgo_for(i, args->arg)
+		if (kgo_rwmutex_lock(rw, KGO_FOREVER) || kgo_rwmutex_unlock(rw) ||
+		    kgo_rwmutex_try_lock(rw) || kgo_rwmutex_unlock(rw) ||
+		    kgo_rwmutex_try_read_lock(rw) || kgo_rwmutex_read_unlock(rw) ||
+		    kgo_mutex_try_lock(held) || kgo_mutex_unlock(held) ||
+		    kgo_sem_try_acquire(sem, 1) || kgo_sem_release(sem, 1))
+			return -ENOLCK;
+	return args->arg;
+}
+
 #endif /* BENCH_LOCKS_BPF_H */

@@ -56,3 +56,39 @@ func cond(count int) (turns int) {
 	})
 	return turns
 }
+
+func tryLocks(count int) int {
+	var rw sync.RWMutex
+	var mu sync.Mutex
+	sem := make(chan struct{}, 1)
+	for i := 0; i < count; i++ {
+		rw.Lock()
+		rw.Unlock()
+		expect(rw.TryLock(), "RWMutex.TryLock")
+		rw.Unlock()
+		expect(rw.TryRLock(), "RWMutex.TryRLock")
+		rw.RUnlock()
+		expect(mu.TryLock(), "Mutex.TryLock")
+		mu.Unlock()
+		expect(trySend(sem, struct{}{}), "send")
+		<-sem
+	}
+	return count
+}
+
+func broadcast(count int) (turns int) {
+	changed := sync.NewCond(new(sync.Mutex))
+	together(size, func(int) {
+		changed.L.Lock()
+		for all := size; all <= count; all += size {
+			if turns++; turns == all {
+				changed.Broadcast()
+			}
+			for turns < all {
+				changed.Wait()
+			}
+		}
+		changed.L.Unlock()
+	})
+	return turns
+}

@@ -48,6 +48,11 @@ var rows = map[string]row{
 	"join":           timed(join),
 	"group":          timed(group),
 	"timer":          timed(timer),
+	"chan":           timed(chanLife),
+	"ticker":         timed(ticker),
+	"try-lock":       timed(tryLocks),
+	"broadcast":      timed(broadcast),
+	"wait-queue":     timed(cond),
 	"mutex":          timed(mutex),
 	"parked":         parked,
 	"read-cached":    timed(reads(0)),
@@ -65,6 +70,12 @@ func timed(work func(count int) (ops int)) row {
 func check(err error) {
 	if err != nil {
 		log.Fatal(err)
+	}
+}
+
+func expect(ok bool, what string) {
+	if !ok {
+		log.Fatal("wrong result of ", what)
 	}
 }
 

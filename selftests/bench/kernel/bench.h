@@ -2,6 +2,7 @@
 #ifndef KGO_BENCH_H
 #define KGO_BENCH_H
 
+#include <linux/errno.h>
 #include <linux/minmax.h>
 #include <linux/types.h>
 
@@ -24,6 +25,12 @@ struct bench {
 static inline long bench_share(const struct bench *b)
 {
 	return max(b->count / b->size, 4L);
+}
+
+/* The error for a call whose result is not what its row needs. */
+static inline int bench_expect(bool ok)
+{
+	return ok ? 0 : -EILSEQ;
 }
 
 /**

@@ -28,12 +28,56 @@ static long timer(void *arg)
 
 	for (long i = b->count; i && !err; i--) {
 		kgo_timer_start(alarm, kgo_after(60 * NSEC_PER_SEC), 0);
-		err = kgo_timer_stop(alarm) ? 0 : -EILSEQ;
+		err = bench_expect(kgo_timer_stop(alarm));
 	}
 	return err ?: b->count;
 }
 
 BENCH_KGO_ROW(timer)
+
+static bool use_once(struct word_chan *ch, long sent)
+{
+	long word;
+
+	return !kgo_chan_try_send(ch, sent) && kgo_chan_len(ch) == 1 &&
+	       !kgo_chan_try_recv(ch, &word) && word == sent &&
+	       kgo_try_select(NULL, kgo_case_send(ch, sent), kgo_case_recv(ch, &word)) == 0 &&
+	       !kgo_chan_close(ch);
+}
+
+static long chan(void *arg)
+{
+	const struct bench *b = arg;
+	int err = 0;
+
+	for (long i = b->count; i && !err; i--) {
+		struct word_chan *ch = kgo_chan_make(word_chan, NULL, 1);
+
+		err = PTR_ERR_OR_ZERO(ch) ?: bench_expect(use_once(ch, i));
+		kgo_chan_free(ch);
+	}
+	return err ?: b->count;
+}
+
+BENCH_KGO_ROW(chan)
+
+static long ticker(void *arg)
+{
+	const struct bench *b = arg;
+	int err = 0;
+
+	for (long i = b->count; i && !err; i--) {
+		struct kgo_timer *ticks = kgo_timer_make(NULL);
+
+		err = PTR_ERR_OR_ZERO(ticks) ?: kgo_timer_start(ticks, kgo_after(1), 1) ?:
+		      kgo_timer_wait(ticks, KGO_FOREVER) ?:
+		      kgo_select(NULL, KGO_FOREVER, kgo_case_timer(ticks));
+		kgo_timer_free(ticks);
+	}
+	return err ?: b->count;
+}
+
+BENCH_KGO_ROW(ticker)
 
 static long open_and_close(struct bench *b)
 {
@@ -51,6 +95,8 @@ static long open_and_close(struct bench *b)
 static const struct bench_row rows[] = {
 	{ "buffered", buffered_row },
 	{ "timer", timer_row },
+	{ "chan", chan_row },
+	{ "ticker", ticker_row },
 	{ "open", open_and_close },
 	{}
 };

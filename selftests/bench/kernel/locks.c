@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* kgo's rows for locks and conditions. */
+/* kgo's rows for locks, conditions and wait queues. */
 #include "runtime.h"
 
 static DEFINE_KGO_MUTEX(mutex);
+static DEFINE_KGO_RWMUTEX(rw);
+static DEFINE_KGO_SEM(sem, 1);
 
 static long lock_and_unlock(void *arg)
 {
@@ -18,7 +20,6 @@ BENCH_KGO_ROW(lock_and_unlock)
 
 static long lock_to_read(void *arg)
 {
-	static DEFINE_KGO_RWMUTEX(rw);
 	const struct bench *b = arg;
 	int err = 0;
 
@@ -31,7 +32,6 @@ BENCH_KGO_ROW(lock_to_read)
 
 static long semaphore(void *arg)
 {
-	static DEFINE_KGO_SEM(sem, 1);
 	const struct bench *b = arg;
 	int err = 0;
 
@@ -72,16 +72,82 @@ static long take_turns(void *parity)
 	return err;
 }
 
-static long cond(void *arg)
+/* Run two of @fn, of which the one with no argument has the even turns. */
+static long alternate(kgo_fn_t fn, struct bench *b)
+{
+	turns = 0;
+	turns_each = b->count / 2;
+	return bench_spawn(fn, NULL) ?: bench_spawn_and_wait(fn, b, 1) ?: turns;
+}
+
+static long cond(void *b)
+{
+	return alternate(take_turns, b);
+}
+
+BENCH_KGO_ROW(cond)
+
+static long try_locks(void *arg)
+{
+	const struct bench *b = arg;
+	int err = 0;
+
+	for (long i = b->count; i && !err; i--)
+		err = kgo_rwmutex_lock(&rw, KGO_FOREVER) ?: kgo_rwmutex_unlock(&rw) ?:
+		      kgo_rwmutex_try_lock(&rw) ?: kgo_rwmutex_unlock(&rw) ?:
+		      kgo_rwmutex_try_read_lock(&rw) ?: kgo_rwmutex_read_unlock(&rw) ?:
+		      kgo_mutex_try_lock(&mutex) ?: kgo_mutex_unlock(&mutex) ?:
+		      kgo_sem_try_acquire(&sem, 1) ?: kgo_sem_release(&sem, 1);
+	return err ?: b->count;
+}
+
+BENCH_KGO_ROW(try_locks)
+
+static long meet(void *arg)
+{
+	const struct bench *b = arg;
+	int err = kgo_mutex_lock(&mutex, KGO_FOREVER);
+
+	for (long all = b->size; all <= b->count && !err; all += b->size) {
+		if (++turns == all)
+			kgo_cond_broadcast(&changed);
+		while (turns < all && !err)
+			err = kgo_cond_wait(&changed, &mutex, KGO_FOREVER);
+	}
+	kgo_mutex_unlock(&mutex);
+	return err;
+}
+
+static long broadcast(void *arg)
 {
 	const struct bench *b = arg;
 
 	turns = 0;
-	turns_each = b->count / 2;
-	return bench_spawn(take_turns, NULL) ?: bench_spawn_and_wait(take_turns, arg, 1) ?: turns;
+	return bench_spawn_and_wait(meet, arg, b->size) ?: turns;
 }
 
-BENCH_KGO_ROW(cond)
+BENCH_KGO_ROW(broadcast)
+
+/* Only the task whose turn it is writes the count, so this needs no mutex. */
+static long queue_for_turns(void *parity)
+{
+	static DECLARE_WAIT_QUEUE_HEAD(queue);
+	int err = 0;
+
+	for (long i = 0; i < turns_each && !err; i++) {
+		err = kgo_wait_event(queue, (READ_ONCE(turns) & 1) == !!parity, KGO_FOREVER);
+		WRITE_ONCE(turns, turns + 1);
+		wake_up(&queue);
+	}
+	return err;
+}
+
+static long wait_queue(void *b)
+{
+	return alternate(queue_for_turns, b);
+}
+
+BENCH_KGO_ROW(wait_queue)
 
 static const struct bench_row rows[] = {
 	{ "lock", lock_and_unlock_row },
@@ -89,6 +155,9 @@ static const struct bench_row rows[] = {
 	{ "semaphore", semaphore_row },
 	{ "once", once_row },
 	{ "cond", cond_row },
+	{ "try-lock", try_locks_row },
+	{ "broadcast", broadcast_row },
+	{ "wait-queue", wait_queue_row },
 	{}
 };
 

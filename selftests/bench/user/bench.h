@@ -39,6 +39,8 @@ long ring_group(long count);
 long ring_timer(long count);
 long ring_udp(long count);
 long ring_pipe(long count);
+long ring_chan(long count);
+long ring_ticker(long count);
 void ring_cached_setup(unsigned int procs);
 void ring_direct_setup(unsigned int procs);
 long ring_read(long count);

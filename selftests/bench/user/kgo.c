@@ -156,3 +156,42 @@ long ring_timer(long count)
 	}
 	return count;
 }
+
+static int64_t try(struct kgo_sqe op)
+{
+	return call(kgo_with_deadline(op, KGO_DEADLINE_NOW));
+}
+
+long ring_chan(long count)
+{
+	for (long i = 0, word; i < count; i++) {
+		int64_t chan = call(kgo_op_chan_make(sizeof(i), 1));
+		const struct kgo_select_case cases[] = {
+			kgo_on_send(chan, &i, sizeof(i)),
+			kgo_on_recv(chan, &word, sizeof(word)),
+		};
+
+		try(kgo_op_chan_send(chan, &i, sizeof(i)));
+		expect(call(kgo_op_chan_len(chan)) == 1, "len");
+		try(kgo_op_chan_recv(chan, &word, sizeof(word)));
+		expect(word == i, "receive");
+		expect(try(kgo_op_select(cases, 2)) == 0, "select");
+		call(kgo_op_chan_close(chan));
+		call(kgo_op_close(chan));
+	}
+	return count;
+}
+
+long ring_ticker(long count)
+{
+	for (long i = 0; i < count; i++) {
+		int64_t ticks = call(kgo_op_timer_make());
+		const struct kgo_select_case tick = kgo_on_timer(ticks);
+
+		call(kgo_op_timer_start(ticks, kgo_after(1), 1));
+		call(kgo_op_timer_wait(ticks));
+		call(kgo_op_select(&tick, 1));
+		call(kgo_op_close(ticks));
+	}
+	return count;
+}

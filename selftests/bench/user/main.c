@@ -24,6 +24,8 @@ static const struct bench_row rows[] = {
 	{ "timer", "kgo-ring", ring_setup, ring_timer },
 	{ "udp", "kgo-ring", ring_setup, ring_udp },
 	{ "pipe", "kgo-ring", ring_setup, ring_pipe },
+	{ "chan", "kgo-ring", ring_setup, ring_chan },
+	{ "ticker", "kgo-ring", ring_setup, ring_ticker },
 	{ "read-cached", "kgo-ring", ring_cached_setup, ring_read },
 	{ "read-direct", "kgo-ring", ring_direct_setup, ring_read },
 	{}
