@@ -17,11 +17,7 @@ struct files {
 
 static inline int64_t import(struct kgo *kgo, int fd)
 {
-	int64_t file = kgo_import(kgo, fd);
-
-	if (file < 0)
-		check(file, "import");
-	return file;
+	return check_handle(kgo_import(kgo, fd), "import");
 }
 
 static inline struct files open_udp(struct kgo *kgo)

@@ -4,6 +4,7 @@
 
 #include <err.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -14,6 +15,12 @@ static inline int check(int ret, const char *what)
 	if (ret < 0)
 		errx(1, "%s: %s", what, strerror(-ret));
 	return ret;
+}
+
+/* The same for a result that may not fit an int. */
+static inline int64_t check_handle(int64_t ret, const char *what)
+{
+	return ret < 0 ? check(ret, what) : ret;
 }
 
 static inline void expect(bool ok, const char *what)

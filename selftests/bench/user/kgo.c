@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kgo-ring rows that need no file. */
+#include <errno.h>
 #include <sys/param.h>
 
 #include "ring.h"
@@ -7,6 +8,7 @@
 #define SELECT_MAX 64
 
 struct kgo *kgo;
+static struct kgo_cqe cqes[RING_BATCH_MAX];
 
 void ring_setup(unsigned int procs)
 {
@@ -29,14 +31,25 @@ long ring_open(long count)
 	return count;
 }
 
+/* Check the completions that a wait or peek has just put in cqes, and return how many. */
+static int succeeded(int seen)
+{
+	check(seen, "wait");
+	for (int i = 0; i < seen; i++)
+		check(cqes[i].result, "an operation");
+	return seen;
+}
+
+/* Take at least @min completions, and return how many. */
+static int reap(unsigned int min)
+{
+	return succeeded(kgo_wait(kgo, cqes, min, RING_BATCH_MAX, KGO_DEADLINE_NONE));
+}
+
 static void run_all(const struct kgo_sqe *ops, long count)
 {
-	static struct kgo_cqe cqes[RING_BATCH_MAX];
-
 	check(kgo_queue_many(kgo, ops, count), "queue");
-	check(kgo_wait(kgo, cqes, count, count, KGO_DEADLINE_NONE), "wait");
-	for (int i = 0; i < count; i++)
-		check(cqes[i].result, "an operation");
+	reap(count);
 }
 
 /* Run @op as one batch, of the case's size. */
@@ -106,20 +119,13 @@ long ring_select(long count)
 long ring_sleep(long count)
 {
 	const long total = MAX(count / bench_size, 4) * bench_size;
-	static struct kgo_cqe cqes[RING_BATCH_MAX];
 	long queued = 0, done = 0;
 
 	while (done < total) {
-		int seen;
-
 		while (queued < MIN(total, done + bench_size) &&
 		       !kgo_queue(kgo, kgo_op_sleep(100000)))
 			queued++;
-		seen = check(kgo_wait(kgo, cqes, MIN(queued - done, 256), RING_BATCH_MAX,
-				      KGO_DEADLINE_NONE), "wait");
-		for (int i = 0; i < seen; i++)
-			check(cqes[i].result, "sleep");
-		done += seen;
+		done += reap(MIN(queued - done, 256));
 	}
 	return done;
 }
@@ -194,4 +200,50 @@ long ring_ticker(long count)
 		call(kgo_op_close(ticks));
 	}
 	return count;
+}
+
+/* Start a goroutine that parks, and have @wake end it with @result. */
+static long park_and(int (*wake)(struct kgo *kgo, int64_t id), int64_t result, long count)
+{
+	struct kgo_cqe cqe;
+
+	for (long i = 0; i < count; i++) {
+		check(wake(kgo, kgo_spawn(kgo, kgo_op_park())), "wake");
+		check(kgo_wait(kgo, &cqe, 1, 1, KGO_DEADLINE_NONE), "wait");
+		expect(cqe.result == result, "park");
+	}
+	return count;
+}
+
+long ring_park(long count)
+{
+	return park_and(kgo_unpark, 0, count);
+}
+
+long ring_cancel(long count)
+{
+	return park_and(kgo_cancel, -ECANCELED, count);
+}
+
+long ring_check(long count)
+{
+	int64_t group = call(kgo_op_group_make(0, 0, 0));
+
+	for (long i = 0; i < count; i++)
+		expect(!call(kgo_op_group_cancelled(group)), "cancelled");
+	return count;
+}
+
+long ring_spawn_limit(long count)
+{
+	int64_t few = call(kgo_op_group_make(0, 0, bench_size));
+	const struct kgo_sqe op = kgo_with_group(kgo_op_nop(), few);
+	long done = 0;
+
+	for (long i = 0; i < count; i++) {
+		check_handle(kgo_spawn_wait(kgo, op), "spawn");
+		done += succeeded(kgo_peek(kgo, cqes, RING_BATCH_MAX));
+	}
+	call(kgo_op_group_wait(few));
+	return done + reap(count - done);
 }

@@ -26,6 +26,10 @@ static const struct bench_row rows[] = {
 	{ "pipe", "kgo-ring", ring_setup, ring_pipe },
 	{ "chan", "kgo-ring", ring_setup, ring_chan },
 	{ "ticker", "kgo-ring", ring_setup, ring_ticker },
+	{ "park", "kgo-ring", ring_setup, ring_park },
+	{ "cancel", "kgo-ring", ring_setup, ring_cancel },
+	{ "check", "kgo-ring", ring_setup, ring_check },
+	{ "spawn-limit", "kgo-ring", ring_setup, ring_spawn_limit },
 	{ "read-cached", "kgo-ring", ring_cached_setup, ring_read },
 	{ "read-direct", "kgo-ring", ring_direct_setup, ring_read },
 	{}

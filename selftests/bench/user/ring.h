@@ -11,11 +11,7 @@ extern struct kgo *kgo;
 
 static inline int64_t call(struct kgo_sqe op)
 {
-	int64_t ret = kgo_call(kgo, op);
-
-	if (ret < 0)
-		check(ret, "an operation");
-	return ret;
+	return check_handle(kgo_call(kgo, op), "an operation");
 }
 
 /* Alternate a batch of each, of the case's size. Returns how many were read. */
