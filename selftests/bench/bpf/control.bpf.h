@@ -87,4 +87,9 @@ ROW(spawn_limit, args)
 	return finish(few, args->arg);
 }
 
+KGO_FUNC(report, args)
+{
+	return kgo_post(args->arg, 0, KGO_FOREVER) ?: args->arg;
+}
+
 #endif /* BENCH_CONTROL_BPF_H */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "../files.h"
+#include "../func.h"
 #include "rows.skel.h"
 
 static const struct row {
@@ -12,6 +13,8 @@ static const struct row {
 	int percentile;		/* of the samples; or 0 */
 	bool memory;
 	struct files (*open)(struct kgo *kgo);
+	/* If set, the process repeats the function, and keeps the time. */
+	long (*loop)(struct kgo *kgo, const char *func, long count);
 } rows[] = {
 	{ .name = "spawn", "spawn" },
 	{ .name = "yield", "yield" },
@@ -40,6 +43,7 @@ static const struct row {
 	{ .name = "cancel", "cancel" },
 	{ .name = "check", "check" },
 	{ .name = "spawn-limit", "spawn_limit" },
+	{ .name = "func", "report", .loop = run_reporter },
 	{ .name = "mutex", "mutex" },
 	{ .name = "timer-churn", "timer_churn" },
 	{ .name = "timer-idle-p50", "timer_idle", .percentile = 50 },
@@ -73,10 +77,16 @@ static long run(struct kgo *kgo, const struct row *row, long procs, long count, 
 	int64_t group = kgo_call(kgo, kgo_op_group_make(0, 0, 0));
 	struct kgo_sqe op = kgo_op_func(kgo_lookup(kgo, row->func), count, group, NULL, 0);
 	int64_t before = free_bytes();
+	long long start = now_ns();
 	long ops;
 
-	op.arg2 = procs;
-	ops = check(kgo_call_value(kgo, op, amount), row->name);
+	if (row->loop) {
+		ops = row->loop(kgo, row->func, count);
+		*amount = now_ns() - start;
+	} else {
+		op.arg2 = procs;
+		ops = check(kgo_call_value(kgo, op, amount), row->name);
+	}
 	if (row->memory)
 		*amount = before - free_bytes();
 	kgo_call(kgo, kgo_op_group_cancel(group));

@@ -125,3 +125,15 @@ func spawnLater(count int) (ops int) {
 	}
 	return ops
 }
+
+func report(count int) int {
+	results := make(chan int, 2)
+	for i := 0; i < count; i++ {
+		go func(arg int) {
+			results <- arg
+			results <- arg
+		}(i)
+		expect(<-results == i && <-results == i, "report")
+	}
+	return count
+}

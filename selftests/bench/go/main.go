@@ -60,6 +60,7 @@ var rows = map[string]row{
 	"blocking":       timed(blocking),
 	"spawn-limit":    timed(spawnLimit),
 	"spawn-later":    timed(spawnLater),
+	"func":           timed(report),
 	"mutex":          timed(mutex),
 	"parked":         parked,
 	"read-cached":    timed(reads(0)),

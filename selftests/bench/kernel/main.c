@@ -34,6 +34,7 @@ static const struct bench_group *const groups[] = {
 
 static DEFINE_MUTEX(bench_lock);	/* one measurement at a time */
 static struct dentry *bench_dir;
+static struct kgo_export *report_export;
 
 static long bench_time(const struct bench_row *row, struct bench *b, long count)
 {
@@ -124,8 +125,18 @@ static int rows_show(struct seq_file *m, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(rows);
 
+/* For the kgo-ring row of func. */
+static long report(struct kgo_args *args)
+{
+	return kgo_post(args, args->arg, 0) ?: args->arg;
+}
+
 static int __init bench_init(void)
 {
+	report_export = kgo_export("bench_report", report);
+	if (IS_ERR(report_export))
+		return PTR_ERR(report_export);
+
 	bench_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	debugfs_create_file("rows", 0400, bench_dir, NULL, &rows_fops);
 	debugfs_create_file("run", 0600, bench_dir, NULL, &run_fops);
@@ -139,6 +150,7 @@ module_init(bench_init);
 static void __exit bench_exit(void)
 {
 	debugfs_remove(bench_dir);
+	kgo_unexport(report_export);
 }
 module_exit(bench_exit);
 

@@ -45,6 +45,7 @@ long ring_park(long count);
 long ring_cancel(long count);
 long ring_check(long count);
 long ring_spawn_limit(long count);
+long ring_func(long count);
 void ring_cached_setup(unsigned int procs);
 void ring_direct_setup(unsigned int procs);
 long ring_read(long count);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "../func.h"
 #include "ring.h"
 
 #define SELECT_MAX 64
@@ -246,4 +247,10 @@ long ring_spawn_limit(long count)
 	}
 	call(kgo_op_group_wait(few));
 	return done + reap(count - done);
+}
+
+/* kgo_bench.ko exports the function. */
+long ring_func(long count)
+{
+	return run_reporter(kgo, "bench_report", count);
 }

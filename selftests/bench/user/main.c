@@ -30,6 +30,7 @@ static const struct bench_row rows[] = {
 	{ "cancel", "kgo-ring", ring_setup, ring_cancel },
 	{ "check", "kgo-ring", ring_setup, ring_check },
 	{ "spawn-limit", "kgo-ring", ring_setup, ring_spawn_limit },
+	{ "func", "kgo-ring", ring_setup, ring_func },
 	{ "read-cached", "kgo-ring", ring_cached_setup, ring_read },
 	{ "read-direct", "kgo-ring", ring_direct_setup, ring_read },
 	{}
