@@ -44,6 +44,10 @@ static const struct row {
 	{ .name = "check", "check" },
 	{ .name = "spawn-limit", "spawn_limit" },
 	{ .name = "func", "report", .loop = run_reporter },
+	{ .name = "eventfd", "pass_messages", .open = open_eventfd },
+	{ .name = "lines", "lines", .open = open_udp },
+	{ .name = "dial", "dial", .open = open_listener },
+	{ .name = "write-sync", "write_sync", .open = open_scratch },
 	{ .name = "mutex", "mutex" },
 	{ .name = "timer-churn", "timer_churn" },
 	{ .name = "timer-idle-p50", "timer_idle", .percentile = 50 },
@@ -112,6 +116,8 @@ static void measure(struct kgo *kgo, const struct row *row, long procs, long war
 
 		skel->bss->file_in = files.in;
 		skel->bss->file_out = files.out;
+		skel->bss->message_len = files.message_len;
+		sprintf(skel->bss->address, "127.0.0.1:%u", ntohs(files.address.sin_port));
 	}
 	if (warmup)
 		run(kgo, row, procs, warmup, &amount);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 
+// A listener is plain TCP, as kgo's are, and not the dearer Multipath TCP.
+//go:debug multipathtcp=0
+
 // Command bench-go is the driver for the Go rows. The workloads and the driver
 // protocol are defined in Documentation/performance.rst.
 package main
@@ -61,6 +64,10 @@ var rows = map[string]row{
 	"spawn-limit":    timed(spawnLimit),
 	"spawn-later":    timed(spawnLater),
 	"func":           timed(report),
+	"eventfd":        timed(eventfd),
+	"lines":          timed(lines),
+	"dial":           timed(dial),
+	"write-sync":     timed(writeSync),
 	"mutex":          timed(mutex),
 	"parked":         parked,
 	"read-cached":    timed(reads(0)),

@@ -12,6 +12,7 @@ import (
 // As in read.h.
 const (
 	readDisk   = "/dev/nullb0"
+	scratchDir = "/dev/shm"
 	readSize   = 4096
 	readBlocks = 1024
 	readDepth  = 32

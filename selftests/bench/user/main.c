@@ -31,6 +31,9 @@ static const struct bench_row rows[] = {
 	{ "check", "kgo-ring", ring_setup, ring_check },
 	{ "spawn-limit", "kgo-ring", ring_setup, ring_spawn_limit },
 	{ "func", "kgo-ring", ring_setup, ring_func },
+	{ "eventfd", "kgo-ring", ring_setup, ring_eventfd },
+	{ "dial", "kgo-ring", ring_setup, ring_dial },
+	{ "write-sync", "kgo-ring", ring_setup, ring_write_sync },
 	{ "read-cached", "kgo-ring", ring_cached_setup, ring_read },
 	{ "read-direct", "kgo-ring", ring_direct_setup, ring_read },
 	{}
