@@ -67,7 +67,7 @@ static long ticker(void *arg)
 	int err = 0;
 
 	for (long i = b->count; i && !err; i--) {
-		struct kgo_timer *ticks = kgo_timer_make(NULL);
+		struct kgo_timer *ticks = kgo_timer_make(bench_tasks);
 
 		err = PTR_ERR_OR_ZERO(ticks) ?: kgo_timer_start(ticks, kgo_after(1), 1) ?:
 		      kgo_timer_wait(ticks, KGO_FOREVER) ?:
