@@ -164,6 +164,26 @@ TEST(a_select_is_uniform_and_misses_no_ready_case)
 	return 0;
 }
 
+/* Cases that were left in a loop would reach the verifier with no constant size. */
+TEST(a_large_select_is_unrolled_beside_small_ones)
+{
+	kgo_handle idle = kgo_chan_make(long, 0), busy = kgo_chan_make(struct wide, 0);
+	struct wide elem = {};
+	long n = 0, chosen;
+
+	go(produce, .handle = busy, .arg = 4);
+	kgo_for(i, 4) {
+		chosen = kgo_select(NULL, PATIENCE, kgo_case_recv(idle, &n), kgo_case_recv(0, &n),
+				    kgo_case_recv(idle, &n), kgo_case_send(0, n),
+				    kgo_case_recv(idle, &n), kgo_case_recv(busy, &elem),
+				    kgo_case_recv(idle, &n));
+		if (chosen < 0)
+			return chosen;
+		ASSERT(chosen == 5 && elem.last == ~i);
+	}
+	return 0;
+}
+
 TEST(a_timer_moved_earlier_fires_earlier)
 {
 	kgo_handle timer = kgo_timer_make(), group = kgo_group_create(KGO_GROUP_SELF);

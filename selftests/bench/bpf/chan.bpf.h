@@ -239,19 +239,6 @@ ROW(parked, args)
 	return kgo_sem_acquire(arrivals, args->arg, KGO_FOREVER) ?: args->arg;
 }
 
-/*
- * This and select_tick() spell out the header's macros, which clang 14 stops unrolling
- * once a file has selects of different sizes. The verifier then refuses the largest.
- */
-static long try_select(kgo_handle chan, __u64 *word)
-{
-	int err = 0;
-
-	kgo_bpf_select_add(KGO_ON_SEND, chan, word, sizeof(*word));
-	kgo_bpf_select_add(KGO_ON_RECV, chan, word, sizeof(*word));
-	return kgo_bpf_select(false, true, KGO_NOW, &err) ?: err;
-}
-
 ROW(chan_life, args)
 {
 	__u64 word;
@@ -260,19 +247,12 @@ ROW(chan_life, args)
 		kgo_handle chan = kgo_chan_make(__u64, 1);
 
 		if (kgo_chan_try_send(chan, i) || kgo_chan_len(chan) != 1 ||
-		    kgo_chan_try_recv(chan, &word) || word != i || try_select(chan, &word) ||
+		    kgo_chan_try_recv(chan, &word) || word != i ||
+		    kgo_try_select(NULL, kgo_case_send(chan, i), kgo_case_recv(chan, &word)) ||
 		    kgo_chan_close(chan) || kgo_close(chan))
 			return -EILSEQ;
 	}
 	return args->arg;
-}
-
-static long select_tick(kgo_handle ticks)
-{
-	int err = 0;
-
-	kgo_bpf_select_add(KGO_ON_TIMER, ticks, &err, 0);
-	return kgo_bpf_select(false, false, KGO_FOREVER, &err) ?: err;
 }
 
 ROW(ticker, args)
@@ -281,7 +261,7 @@ ROW(ticker, args)
 		kgo_handle ticks = kgo_timer_make();
 
 		if (kgo_timer_start(ticks, kgo_after(1), 1) || kgo_timer_wait(ticks, KGO_FOREVER) ||
-		    select_tick(ticks) || kgo_close(ticks))
+		    kgo_select(NULL, KGO_FOREVER, kgo_case_timer(ticks)) || kgo_close(ticks))
 			return -EILSEQ;
 	}
 	return args->arg;

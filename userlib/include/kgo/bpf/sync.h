@@ -66,18 +66,21 @@ struct kgo_case {
 #define kgo_case_readable(file)		{ KGO_ON_READABLE, file, NULL, 0 }
 #define kgo_case_writable(file)		{ KGO_ON_WRITABLE, file, NULL, 0 }
 
-/* Unrolled, so that no case is left in memory and every size is a constant. */
+/*
+ * Unrolled, so that no case is left in memory and every size is a constant. A plain
+ * "#pragma unroll" would be spent before inlining, where the count is not yet known.
+ */
 __kgo_inline long __kgo_select_cases(const struct kgo_case *cases, int count, bool ordered,
 				     bool nowait, int *status, __s64 deadline)
 {
 	int chosen, err = 0;
 
-#pragma unroll
+#pragma clang loop unroll(full)
 	for (int i = 0; i < count; i++)
 		kgo_bpf_select_add(cases[i].kind, cases[i].handle, cases[i].elem ?: &err,
 				   cases[i].size);
 	chosen = kgo_bpf_select(ordered, nowait, deadline, &err);
-#pragma unroll
+#pragma clang loop unroll(full)
 	for (int i = 0; i < count; i++) {
 		/* Or the calls would be merged into one, whose size is not a constant. */
 		barrier_var(chosen);
