@@ -192,6 +192,21 @@ static noinline int chan_transfer(struct kgo_chan *chan, void *elem, ktime_t dea
  */
 #define WORD sizeof(long)
 
+/*
+ * Queueing for the lock at once would make CPUs take strict turns, and move the channel
+ * between their caches for every word. After a pause, the other has had a run at it.
+ * Where locks are being debugged, every transfer comes this way.
+ */
+#define CONTENDED_PAUSES (IS_ENABLED(CONFIG_DEBUG_SPINLOCK) ? 0 : 64)
+
+static noinline int word_contended(struct kgo_chan *chan, void *elem, ktime_t deadline,
+				   enum kgo_chan_dir dir)
+{
+	for (int i = 0; i < CONTENDED_PAUSES; i++)
+		cpu_relax();
+	return chan_transfer(chan, elem, deadline, dir);
+}
+
 static noinline int word_await(struct kgo_g *g, ktime_t deadline, void *elem)
 {
 	int err = kgo_g_sleep(g, deadline);
@@ -219,7 +234,7 @@ static __always_inline int word_transfer(struct kgo_chan *chan, void *elem, ktim
 	struct kgo_waiter *partner;
 
 	if (unlikely(!kgo_quick_trylock(&chan->lock)))
-		return chan_transfer(chan, elem, deadline, dir);
+		return word_contended(chan, elem, deadline, dir);
 	if (unlikely(chan->closed))
 		goto unusual;
 
