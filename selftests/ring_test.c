@@ -403,21 +403,41 @@ TEST_F(ring, maxprocs_changes_with_goroutines_in_flight)
 	EXPECT_EQ(next_cqe(self->kgo).user_data, 1);
 }
 
-static void move_to(int cpu)
+static void confine_to(int first, int last)
 {
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
+	while (first <= last)
+		CPU_SET(first++, &cpus);
 	must_sys(sched_setaffinity(0, sizeof(cpus), &cpus));
 }
 
-static uint64_t wakeups_in_calls(struct kgo *kgo, int calls)
+static void move_to(int cpu)
+{
+	confine_to(cpu, cpu);
+}
+
+static void make_a_call(struct kgo *kgo)
+{
+	must(kgo_call(kgo, kgo_op_nop()));
+}
+
+static void run_a_batch(struct kgo *kgo)
+{
+	struct kgo_cqe cqes[8];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cqes); i++)
+		queue(kgo, i, kgo_op_nop());
+	must(kgo_wait(kgo, cqes, ARRAY_SIZE(cqes), ARRAY_SIZE(cqes), KGO_DEADLINE_NONE));
+}
+
+static uint64_t wakeups_in(struct kgo *kgo, void (*round)(struct kgo *kgo), int rounds)
 {
 	uint64_t before = stats_of(kgo).wakeups;
 
-	while (calls--)
-		must(kgo_call(kgo, kgo_op_nop()));
+	while (rounds--)
+		round(kgo);
 	return stats_of(kgo).wakeups - before;
 }
 
@@ -446,31 +466,53 @@ static bool cpus_answer_each_other_quickly(struct kgo *kgo)
 		if (ball)
 			continue;
 		ball = 1;
-		trips += stats_of(kgo).ps;
+		trips += !!stats_of(kgo).ps;
 	}
 	ball = -1;
 	pthread_join(partner, NULL);
 	return trips == 400;
 }
 
-TEST(an_m_polls_between_calls_in_quick_succession_and_then_sleeps)
+/* Returns false if the CPUs are too slow to tell. */
+static bool require_few_wakeups(struct kgo *kgo, void (*round)(struct kgo *kgo))
 {
 	int64_t give_up = kgo_after(5000 * MS);
 	int fair_tries = 0;
+
+	move_to(0);
+	while (wakeups_in(kgo, round, 400) >= 100) {
+		fair_tries += cpus_answer_each_other_quickly(kgo);
+		require(fair_tries < 40);
+		if (kgo_after(0) > give_up)
+			return false;
+	}
+	return true;
+}
+
+TEST(an_m_polls_between_calls_in_quick_succession_and_then_sleeps)
+{
 	struct kgo *kgo;
 
 	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
 		SKIP(return, "needs two CPUs");
 	move_to(1);
 	kgo = open_default();
-	move_to(0);
-	while (wakeups_in_calls(kgo, 400) >= 100) {
-		fair_tries += cpus_answer_each_other_quickly(kgo);
-		ASSERT_LT(fair_tries, 40);
-		if (kgo_after(0) > give_up)
-			SKIP(return, "the CPUs are too slow to answer each other");
-	}
+	if (!require_few_wakeups(kgo, make_a_call))
+		SKIP(return, "the CPUs are too slow to answer each other");
 	EXPECT_TRUE(eventually(stats_of(kgo).idle_procs == 1));
+	kgo_close(kgo);
+}
+
+TEST(short_batches_wake_no_m_for_the_submitters_own_cpu)
+{
+	struct kgo *kgo;
+
+	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
+		SKIP(return, "needs two CPUs");
+	confine_to(0, 1);
+	kgo = open_default();
+	if (!require_few_wakeups(kgo, run_a_batch))
+		SKIP(return, "the CPUs are too slow to answer each other");
 	kgo_close(kgo);
 }
 

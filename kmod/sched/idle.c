@@ -128,6 +128,8 @@ noinline void kgo_wake_slow(struct kgo_runtime *rt)
 {
 	unsigned long flags;
 
+	if (READ_ONCE(rt->cpu_claimed) && READ_ONCE(rt->nr_idle_ps) == 1)
+		return;
 	if (atomic_cmpxchg(&rt->nr_spinning, 0, 1))
 		return;
 	spin_lock_irqsave(&rt->lock, flags);
@@ -168,6 +170,27 @@ void kgo_wake_if_work(struct kgo_runtime *rt, bool count_run_next)
 	smp_mb();
 	if (READ_ONCE(rt->nr_idle_ps) && work_anywhere(rt, count_run_next))
 		kgo_wake(rt);
+}
+
+/*
+ * For a thread that is about to submit work and linger for it. Where every CPU has a P,
+ * an M for the last idle one could only take the CPU from this thread, so that wake-up
+ * is put off until kgo_release_cpu(), or sysmon's next tick. Returns whether it is.
+ */
+bool kgo_claim_cpu(struct kgo_runtime *rt)
+{
+	if (rt->nr_ps == 1 || READ_ONCE(rt->nr_procs) != rt->nr_ps ||
+	    !rt->p_by_cpu[raw_smp_processor_id()] || !kgo_may_linger())
+		return false;
+	WRITE_ONCE(rt->cpu_claimed, true);
+	return true;
+}
+
+/* Ends the claim of any thread. */
+void kgo_release_cpu(struct kgo_runtime *rt)
+{
+	WRITE_ONCE(rt->cpu_claimed, false);
+	kgo_wake_if_work(rt, true);
 }
 
 /* May @m steal? At most half of the busy Ps spin. */

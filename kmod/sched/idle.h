@@ -55,6 +55,8 @@ static __always_inline unsigned int kgo_next_in_play(const struct kgo_runtime *r
 void kgo_p_leave_play_if_idle(const struct kgo_p *p);
 void kgo_wake_if_work(struct kgo_runtime *rt, bool count_run_next);
 void kgo_wake_restarted(struct kgo_runtime *rt);
+bool kgo_claim_cpu(struct kgo_runtime *rt);
+void kgo_release_cpu(struct kgo_runtime *rt);
 
 bool kgo_spin_begin(struct kgo_m *m);
 void kgo_spin_end(struct kgo_m *m);

@@ -208,6 +208,7 @@ struct kgo_runtime {
 	cpumask_var_t in_play;			/* A: see idle.h */
 
 	struct kgo_global global ____cacheline_aligned;
+	bool cpu_claimed;			/* A: see kgo_claim_cpu() */
 
 	spinlock_t lock ____cacheline_aligned;	/* guards what is marked L */
 	struct list_head idle_ps;		/* L */

@@ -119,7 +119,9 @@ static enum hrtimer_restart sysmon_tick(struct hrtimer *timer)
 
 	kgo_for_each_g_safe(g, tmp, starved)
 		kgo_ready_remote(g, false);
-	if (rescue)
+	if (READ_ONCE(rt->cpu_claimed))
+		kgo_release_cpu(rt);
+	else if (rescue)
 		kgo_wake_if_work(rt, true);
 	return busy ? HRTIMER_RESTART : HRTIMER_NORESTART;
 }

@@ -342,17 +342,20 @@ static bool looks_enough(const void *arg)
 	       demand->count;
 }
 
+bool kgo_ring_linger(struct kgo_ring *ring, u32 count, ktime_t deadline)
+{
+	struct demand demand = { ring->shared, count };
+
+	return looks_enough(&demand) ||
+	       (kgo_may_linger() && kgo_linger(&ring->linger, looks_enough, &demand, deadline));
+}
+
 int kgo_ring_wait(struct kgo_ring *ring, u32 count, ktime_t deadline)
 {
 	ktime_t *expires = deadline == KGO_FOREVER ? NULL : &deadline;
 	bool timed_out = false;
-	struct demand demand = { ring->shared, count };
 	DEFINE_WAIT(wait);
 	int err;
-
-	if (looks_enough(&demand) ||
-	    (kgo_may_linger() && kgo_linger(&ring->linger, looks_enough, &demand, deadline)))
-		return 0;
 
 	for (;;) {
 		prepare_to_wait(&ring->sleepers, &wait, TASK_INTERRUPTIBLE);

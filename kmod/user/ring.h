@@ -96,6 +96,8 @@ static inline void kgo_ring_release_taken(struct kgo_ring *ring)
 /* Move waiting completions in. Returns 0, or -ERANGE if the program's head is wrong. */
 int kgo_ring_refill(struct kgo_ring *ring);
 
+/* Wait for @count completions: the first only for a moment, and without sleeping. */
+bool kgo_ring_linger(struct kgo_ring *ring, u32 count, ktime_t deadline);
 int kgo_ring_wait(struct kgo_ring *ring, u32 count, ktime_t deadline);
 __poll_t kgo_ring_poll(struct kgo_ring *ring, struct file *filp, poll_table *table);
 

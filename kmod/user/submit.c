@@ -5,6 +5,7 @@
  */
 #include <linux/sched/signal.h>
 
+#include "sched/idle.h"
 #include "user/op.h"
 
 /* Submissions that go to the global queue together. */
@@ -279,17 +280,23 @@ static long restartable(long result)
 int kgo_ioctl_enter(struct kgo_user *user, void *data)
 {
 	const struct kgo_enter_args *args = data;
+	ktime_t deadline = kgo_user_deadline(args->deadline);
+	bool claimed, must_wait;
 	int err;
 
 	if (args->flags & ~KGO_ENTER_SUBMIT || args->reserved || args->deadline < 0 ||
 	    args->min_complete > user->ring.cq_entries)
 		return -EINVAL;
+	claimed = args->min_complete && kgo_claim_cpu(user->rt);
 	err = kgo_ring_refill(&user->ring);
 	if (!err && args->flags & KGO_ENTER_SUBMIT)
 		err = submit_all(user);
-	if (!err && args->min_complete)
-		err = kgo_ring_wait(&user->ring, args->min_complete,
-				    kgo_user_deadline(args->deadline));
+	must_wait = !err && args->min_complete &&
+		    !kgo_ring_linger(&user->ring, args->min_complete, deadline);
+	if (claimed)
+		kgo_release_cpu(user->rt);
+	if (must_wait)
+		err = kgo_ring_wait(&user->ring, args->min_complete, deadline);
 	return restartable(err);
 }
 
