@@ -16,10 +16,9 @@ static_assert(sizeof(struct loop) == sizeof(struct bpf_iter_kgo));
 #define SHARED_OPS									\
 	(BIT_ULL(KGO_OP_CLOSE) | BIT_ULL(KGO_OP_CHAN_MAKE) | BIT_ULL(KGO_OP_CHAN_CLOSE) |	\
 	 BIT_ULL(KGO_OP_CHAN_LEN) | BIT_ULL(KGO_OP_TIMER_MAKE) | BIT_ULL(KGO_OP_TIMER_WAIT) |	\
-	 BIT_ULL(KGO_OP_GROUP_MAKE) | BIT_ULL(KGO_OP_GROUP_CANCELLED) |				\
-	 BIT_ULL(KGO_OP_GROUP_WAIT) | BIT_ULL(KGO_OP_GROUP_OWN) | BIT_ULL(KGO_OP_ACCEPT) |	\
-	 BIT_ULL(KGO_OP_SHUTDOWN) | BIT_ULL(KGO_OP_SET_OPTION) | BIT_ULL(KGO_OP_FSYNC) |	\
-	 BIT_ULL(KGO_OP_COPY) | BIT_ULL(KGO_OP_RELAY))
+	 BIT_ULL(KGO_OP_GROUP_MAKE) | BIT_ULL(KGO_OP_GROUP_WAIT) | BIT_ULL(KGO_OP_GROUP_OWN) |	\
+	 BIT_ULL(KGO_OP_ACCEPT) | BIT_ULL(KGO_OP_SHUTDOWN) | BIT_ULL(KGO_OP_SET_OPTION) |	\
+	 BIT_ULL(KGO_OP_FSYNC) | BIT_ULL(KGO_OP_COPY) | BIT_ULL(KGO_OP_RELAY))
 
 static_assert(KGO_OP_COUNT <= 64);
 
@@ -138,6 +137,13 @@ __bpf_kfunc int kgo_bpf_group_cancel(u64 group)
 	if (IS_ERR(handle))
 		return PTR_ERR(handle);
 	return kgo_bpf_may_park(run, (kgo_group_cancel(handle->object), 0));
+}
+
+__bpf_kfunc int kgo_bpf_group_cancelled(u64 group)
+{
+	struct kgo_handle *handle = kgo_bpf_handle(kgo_bpf_self(), group, &kgo_group_handle);
+
+	return PTR_ERR_OR_ZERO(handle) ?: kgo_group_cancelled(handle->object);
 }
 
 __bpf_kfunc int kgo_bpf_group_wait(u64 group, s64 deadline)

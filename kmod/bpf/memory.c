@@ -31,6 +31,8 @@ struct kgo_bpf_block *kgo_bpf_block_make(struct kgo_bpf_run *run, u64 size, u64 
 		return ERR_PTR(-ENOMEM);
 	memset(block->data, 0, size);
 	block->size = size;
+	if (block == &extras->blocks[extras->nr_blocks])
+		extras->nr_blocks++;
 	return block;
 }
 
@@ -70,7 +72,7 @@ __bpf_kfunc char *kgo_bpf_local(u64 key__ign, const u32 rdwr_buf_size)
 
 	if (!run)
 		return NULL;
-	for (int i = 0; run->extras && i < KGO_BPF_BLOCKS_MAX; i++) {
+	for (unsigned int i = 0; run->extras && i < run->extras->nr_blocks; i++) {
 		block = &run->extras->blocks[i];
 		if (block->data && !block->is_buf && block->key == key__ign)
 			return rdwr_buf_size <= block->size ? block->data : NULL;
@@ -89,7 +91,7 @@ __bpf_kfunc s64 kgo_bpf_str_of(u64 data__ign, u64 len)
 
 	if (!run)
 		return -EPERM;
-	for (int i = 0; run->extras && i < KGO_BPF_BLOCKS_MAX; i++) {
+	for (unsigned int i = 0; run->extras && i < run->extras->nr_blocks; i++) {
 		const struct kgo_bpf_block *block = &run->extras->blocks[i];
 		u64 start = data__ign - (unsigned long)block->data;
 

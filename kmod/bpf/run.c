@@ -60,7 +60,7 @@ static noinline void free_extras(struct kgo_bpf_extras *extras)
 	kgo_bpf_locks_end(extras);
 	if (extras->select)
 		kgo_bpf_select_end(extras->select);
-	for (int i = 0; i < KGO_BPF_BLOCKS_MAX; i++) {
+	for (unsigned int i = 0; i < extras->nr_blocks; i++) {
 		if (extras->blocks[i].is_buf)
 			kgo_bpf_buf_end(&extras->blocks[i]);
 		else if (extras->blocks[i].data)

@@ -57,6 +57,7 @@ struct kgo_bpf_block {
 /* What most short goroutines never need. */
 struct kgo_bpf_extras {
 	struct kgo_bpf_block blocks[KGO_BPF_BLOCKS_MAX];
+	unsigned int nr_blocks;		/* that have ever been used */
 	struct kgo_bpf_select *select;
 	struct kgo_handle *name;	/* its id */
 	unsigned int nr_held;

@@ -18,6 +18,7 @@ struct position {
 	void *elem;			/* with room for @size bytes */
 	u32 size;
 	u32 kind;
+	u64 word;			/* is that room, if it is enough */
 };
 
 struct kgo_bpf_select {
@@ -43,6 +44,16 @@ static __always_inline struct kgo_bpf_select *select_at_hand(const struct kgo_bp
 	return run && run->extras ? run->extras->select : NULL;
 }
 
+static void bind_case(struct kgo_bpf_select *select, unsigned int index)
+{
+	struct position *position = &select->positions[index];
+	void *object = position->handle ? position->handle->object : NULL;
+
+	if (position->elem && position->size <= sizeof(position->word))
+		position->elem = &position->word;
+	select->cases[index] = kgo_case_of(position->kind, object, position->elem);
+}
+
 static int make_room(struct kgo_bpf_select *select)
 {
 	unsigned int room = 2 * select->room ?: 4;
@@ -62,6 +73,9 @@ static int make_room(struct kgo_bpf_select *select)
 	if (!grown)
 		return -ENOMEM;
 	select->positions = grown;
+	/* Their words have moved. */
+	for (unsigned int i = 0; i < select->room; i++)
+		bind_case(select, i);
 	while (select->room < room)
 		select->positions[select->room++] = (struct position){};
 	return 0;
@@ -71,7 +85,8 @@ static void vacate(struct position *position)
 {
 	if (position->handle)
 		kgo_handle_put(position->handle);
-	kvfree(position->elem);
+	if (position->elem != &position->word)
+		kvfree(position->elem);
 	*position = (struct position){};
 }
 
@@ -83,7 +98,7 @@ static int occupy(struct kgo_bpf_run *run, struct kgo_bpf_select *select, u32 ki
 	int err = type ? make_room(select) : -EINVAL;
 	struct kgo_handle *handle = NULL;
 	struct position *position;
-	void *object = NULL, *elem = NULL;
+	void *elem = NULL;
 
 	if (!err && id) {
 		handle = kgo_bpf_handle(run, id, type);
@@ -92,19 +107,18 @@ static int occupy(struct kgo_bpf_run *run, struct kgo_bpf_select *select, u32 ki
 	if (err)
 		return err;
 
+	position = &select->positions[select->count];
 	if (handle && type == &kgo_chan_handle) {
 		if (__kgo_chan_elem_size(handle->object) != size)
 			return -EMSGSIZE;
-		elem = kvmalloc(size, GFP_KERNEL_ACCOUNT);
+		elem = size > sizeof(position->word) ? kvmalloc(size, GFP_KERNEL_ACCOUNT) :
+						       &position->word;
 		if (!elem)
 			return -ENOMEM;
 	}
-	position = &select->positions[select->count];
 	vacate(position);
-	if (handle)
-		object = kgo_handle_hold(handle)->object;
-	*position = (struct position){ handle, elem, size, kind };
-	select->cases[select->count] = kgo_case_of(kind, object, elem);
+	*position = (struct position){ handle ? kgo_handle_hold(handle) : NULL, elem, size, kind };
+	bind_case(select, select->count);
 	return 0;
 }
 

@@ -186,6 +186,7 @@ SEC("syscall") int outside(struct kgo_bpf_args *args)
 	REFUSED(kgo_timer_start(handle, 0, 0));
 	REFUSED(kgo_timer_stop(handle));
 	REFUSED(kgo_group_cancel(handle));
+	REFUSED(kgo_group_cancelled(handle));
 	REFUSED(kgo_group_wait(handle, KGO_FOREVER));
 	REFUSED(kgo_self());
 	REFUSED(kgo_cancel(handle));

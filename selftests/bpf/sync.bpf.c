@@ -184,6 +184,21 @@ TEST(a_large_select_is_unrolled_beside_small_ones)
 	return 0;
 }
 
+/* The fifth case makes the kernel find more room for them all. */
+TEST(a_select_keeps_its_elements_as_it_grows)
+{
+	kgo_handle idle = kgo_chan_make(long, 0), chan = kgo_chan_make(long, 1);
+	long n = 0;
+
+	ASSERT(kgo_try_select(NULL, kgo_case_send(chan, 7L), kgo_case_recv(idle, &n),
+			      kgo_case_recv(idle, &n), kgo_case_recv(idle, &n),
+			      kgo_case_recv(idle, &n)) == 0);
+	ASSERT(kgo_try_select(NULL, kgo_case_send(chan, 8L), kgo_case_recv(chan, &n)) == 1 && n == 7);
+	ASSERT(kgo_try_select(NULL, kgo_case_send(chan, 9L), kgo_case_recv(idle, &n)) == 0);
+	ASSERT(!kgo_chan_try_recv(chan, &n) && n == 9);
+	return 0;
+}
+
 TEST(a_timer_moved_earlier_fires_earlier)
 {
 	kgo_handle timer = kgo_timer_make(), group = kgo_group_create(KGO_GROUP_SELF);

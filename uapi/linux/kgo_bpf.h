@@ -116,6 +116,7 @@ int kgo_bpf_sleep_until(__s64 time) __kgo_kfunc;
 int kgo_bpf_timer_start(__u64 timer, __s64 when, __u64 period) __kgo_kfunc;
 int kgo_bpf_timer_stop(__u64 timer) __kgo_kfunc;
 int kgo_bpf_group_cancel(__u64 group) __kgo_kfunc;
+int kgo_bpf_group_cancelled(__u64 group) __kgo_kfunc;
 int kgo_bpf_group_wait(__u64 group, __s64 deadline) __kgo_kfunc;
 int kgo_bpf_park(__s64 deadline) __kgo_kfunc;
 long kgo_bpf_own_id(void) __kgo_kfunc;

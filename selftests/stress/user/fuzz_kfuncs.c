@@ -31,6 +31,7 @@ static const char *const shapes[KFUNCS] = {
 	[K_PARSE] = "-TNe",		[K_FORMAT] = "-Tnnn",		[K_LOG] = "-TT",
 	[K_CONN] = "f",			[K_TIMER_START] = "-tdn",	[K_TIMER_STOP] = "-t",
 	[K_GROUP_CANCEL] = "-g",	[K_GROUP_WAIT] = "-gd",		[K_WORD] = "-T",
+	[K_GROUP_CANCELLED] = "-g",
 };
 
 static struct script_bpf *bpf;

@@ -51,6 +51,7 @@ static __noinline long call_scheduler(struct call *call, __u64 *a)
 	case K_TIMER_START:	return kgo_bpf_timer_start(a[0], a[1], a[2]);
 	case K_TIMER_STOP:	return kgo_bpf_timer_stop(a[0]);
 	case K_GROUP_CANCEL:	return kgo_bpf_group_cancel(a[0]);
+	case K_GROUP_CANCELLED:	return kgo_bpf_group_cancelled(a[0]);
 	case K_GROUP_WAIT:	return kgo_bpf_group_wait(a[0], a[1]);
 	case K_SEND:		return kgo_bpf_chan_send(a[0], data, a[1] & 0xff, a[2]);
 	case K_RECV:		return kgo_bpf_chan_recv(a[0], data, a[1] & 0xff, a[2]);

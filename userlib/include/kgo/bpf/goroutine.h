@@ -166,10 +166,7 @@ __kgo_inline long kgo_group_wait(kgo_handle group, __s64 deadline)
 /* Returns 0, -ETIMEDOUT if a deadline cancelled it, or -ECANCELED. */
 __kgo_inline long kgo_group_cancelled(kgo_handle group)
 {
-	__s64 why = 0;
-	long ret = __kgo_op(KGO_NOW, &why, GROUP_CANCELLED, .handle = group);
-
-	return ret < 0 ? ret : why;
+	return kgo_bpf_group_cancelled(group);
 }
 
 /* The first failure among its goroutines, or 0. */
