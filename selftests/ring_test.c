@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Spawning, the rings, and controlling goroutines, through libkgo. */
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -7,11 +8,14 @@
 #include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 
 #include <linux/seccomp.h>
+#include <linux/userfaultfd.h>
 
 #include "common/fixture.h"
 
@@ -513,6 +517,56 @@ TEST(short_batches_wake_no_m_for_the_submitters_own_cpu)
 	kgo = open_default();
 	if (!require_few_wakeups(kgo, run_a_batch))
 		SKIP(return, "the CPUs are too slow to answer each other");
+	kgo_close(kgo);
+}
+
+/* A page whose first reader waits until the returned descriptor is closed. */
+static int withhold_page(void **page)
+{
+	int faults = must_sys(syscall(SYS_userfaultfd, O_CLOEXEC));
+	struct uffdio_register region = { .mode = UFFDIO_REGISTER_MODE_MISSING };
+
+	region.range.len = getpagesize();
+	*page = mmap(NULL, region.range.len, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	region.range.start = (uintptr_t)*page;
+	must_sys(ioctl(faults, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }));
+	must_sys(ioctl(faults, UFFDIO_REGISTER, &region));
+	return faults;
+}
+
+static void *submit_from_cpu_1(void *kgo)
+{
+	move_to(1);
+	/* By now the runtime is idle, and sysmon has stopped. */
+	usleep(50000);
+	must(next_cqe(kgo).result);
+	return NULL;
+}
+
+TEST(a_stalled_submitter_keeps_nobody_from_the_only_p)
+{
+	struct uffd_msg fault;
+	pthread_t submitter;
+	struct kgo *kgo;
+	int64_t chan;
+	void *page;
+	int faults;
+
+	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
+		SKIP(return, "needs two CPUs");
+	confine_to(0, 1);
+	kgo = open_default();
+	move_to(0);
+	faults = withhold_page(&page);
+	chan = must(kgo_call(kgo, kgo_op_chan_make(sizeof(long), 1)));
+	queue(kgo, 0, kgo_op_chan_send(chan, page, sizeof(long)));
+	must(-pthread_create(&submitter, NULL, submit_from_cpu_1, kgo));
+	read_fully(faults, &fault, sizeof(fault));
+
+	must(kgo_set_maxprocs(kgo, 1));
+	EXPECT_EQ(kgo_call(kgo, kgo_op_nop()), 0);
+	close(faults);
+	pthread_join(submitter, NULL);
 	kgo_close(kgo);
 }
 

@@ -128,7 +128,9 @@ noinline void kgo_wake_slow(struct kgo_runtime *rt)
 {
 	unsigned long flags;
 
-	if (READ_ONCE(rt->cpu_claimed) && READ_ONCE(rt->nr_idle_ps) == 1)
+	/* Only while another P is busy, for that keeps sysmon ticking. */
+	if (READ_ONCE(rt->cpu_claimed) && READ_ONCE(rt->nr_idle_ps) == 1 &&
+	    READ_ONCE(rt->nr_procs) > 1)
 		return;
 	if (atomic_cmpxchg(&rt->nr_spinning, 0, 1))
 		return;
