@@ -25,8 +25,8 @@ fi
 read -r _ _ load server < <(table servers | grep -E "^(\\S*,)?$1(,\\S*)?\\s+$2\\s") ||
 	die "no row for $1 by $2"
 name=$1 procs=$3 warmup=$4 count=$5 size=$6
-# Every connection makes a few requests.
-[[ $name != echo ]] || ((warmup >= size)) || warmup=$size count=$((3 * size))
+# Every connection makes enough requests to outweigh its own cost.
+[[ $name != echo ]] || ((warmup >= size)) || warmup=$size count=$((9 * size))
 
 # Servers size themselves by their affinity. The load has the next CPU, if any.
 server_cpus=0-$((procs - 1))
