@@ -193,7 +193,8 @@ TEST(a_select_keeps_its_elements_as_it_grows)
 	ASSERT(kgo_try_select(NULL, kgo_case_send(chan, 7L), kgo_case_recv(idle, &n),
 			      kgo_case_recv(idle, &n), kgo_case_recv(idle, &n),
 			      kgo_case_recv(idle, &n)) == 0);
-	ASSERT(kgo_try_select(NULL, kgo_case_send(chan, 8L), kgo_case_recv(chan, &n)) == 1 && n == 7);
+	ASSERT(kgo_try_select(NULL, kgo_case_send(chan, 8L), kgo_case_recv(chan, &n)) == 1);
+	ASSERT(n == 7);
 	ASSERT(kgo_try_select(NULL, kgo_case_send(chan, 9L), kgo_case_recv(idle, &n)) == 0);
 	ASSERT(!kgo_chan_try_recv(chan, &n) && n == 9);
 	return 0;
