@@ -16,8 +16,8 @@
  */
 static const char *const unreachable[] = {
 	/* These need maps that a sleepable program cannot have, */
-	"tail_call", "perf_event_read", "perf_event_output", "get_stackid",
-	"current_task_under_cgroup",
+	"tail_call", "perf_event_read", "perf_event_read_value", "perf_event_output",
+	"get_stackid", "current_task_under_cgroup",
 	/* and these kernel pointers, or another type of program. */
 	"per_cpu_ptr", "this_cpu_ptr", "d_path", "sock_from_file", "get_socket_cookie",
 	"skb_output", "xdp_output", "xdp_get_buff_len", "sk_storage_get", "sk_storage_delete",
