@@ -108,23 +108,57 @@ KGO_TEST_EACH(cached_reads_finish_at_once)
 	EXPECT_LT(read_blocks(file, data, false, KGO_NOW), BLOCKS / 4);
 }
 
+struct slow_page {
+	struct page *page;	/* locked and not up to date, as if a disk were reading it */
+	u64 handoffs;		/* so far */
+};
+
+static long unlock_after_hand_off(void *arg)
+{
+	const struct slow_page *slow = arg;
+
+	EXPECT_EVENTUALLY(handoffs() > slow->handoffs);
+	unlock_page(slow->page);
+	put_page(slow->page);
+	return 0;
+}
+
+/* An emulated disk can answer every read before the first attempt has given up. */
+static void check_slow_read(struct kgo_file *file, const void *data)
+{
+	struct slow_page *slow = kgo_test_new(struct slow_page);
+	struct file *filp = kgo_file_export(file);
+	void *block = kgo_test_alloc(BLOCK);
+	struct kgo_g *g;
+
+	drop_cache(file);
+	slow->page = grab_cache_page(filp->f_mapping, 0);
+	fput(filp);
+	ASSERT_TRUE(slow->page);
+	EXPECT_EQ(move_at(file, ITER_DEST, block, BLOCK, 0, KGO_NOW), -ETIMEDOUT);
+	slow->handoffs = handoffs();
+	g = io_start(unlock_after_hand_off, slow, false);
+	EXPECT_EQ(move_at(file, ITER_DEST, block, BLOCK, 0, GUARD), BLOCK);
+	EXPECT_EQ(memcmp(block, data, BLOCK), 0);
+	EXPECT_EQ(io_finish(g), 0);
+}
+
 KGO_TEST_EACH(cold_reads_and_fsync_hand_off)
 {
 	const void *data = io_pattern(SIZE);
 	struct kgo_file *file;
-	long count;
+	u64 before;
 
 	SKIP_UNLESS_DISK();
 	file = make_file(data);
 	ASSERT_PTR(file);
-	/* Now and then, the disk answers before the first attempt has given up. */
-	count = read_blocks(file, data, true, GUARD);
+	read_blocks(file, data, true, GUARD);
 	if (!kgo_self())
 		return;
-	EXPECT_GT(count, 0);
-	count = handoffs();
+	check_slow_read(file, data);
+	before = handoffs();
 	EXPECT_EQ(kgo_fsync(file, false), 0);
-	EXPECT_GT(handoffs(), count);
+	EXPECT_GT(handoffs(), before);
 }
 
 KGO_TEST_EACH(direct_io_parks)
